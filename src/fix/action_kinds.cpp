@@ -127,6 +127,22 @@ Catalog make_catalog() {
                            "Computes the totals of the window `operator` with an aggregate, and "
                            "joins them back.",
                            {"operator"}});
+  all.add(window_to_group, {"window_to_group",
+                            "Replaces the window `operator` with an aggregate, where a distinct "
+                            "keeps one row of each of its partitions.",
+                            {"operator"}});
+  all.add(join_to_window, {"join_to_window",
+                           "Replaces the self-join `operator`, which pairs each row with earlier "
+                           "or later ones for its totals, with a window.",
+                           {"operator"}});
+  all.add(needs_no_code, {"count_by_sets",
+                          "Writes each COUNT(DISTINCT) of the aggregate `operator` as the size of "
+                          "a collect_set.",
+                          {"operator"}});
+  all.add(needs_no_code, {"merge_distinct_scans",
+                          "As merge_scans, for `branches` of totals without keys that may be "
+                          "DISTINCT.",
+                          {"branches"}});
   all.add(merge_scans,
           {"merge_scans",
            "Serves several `branches` with one scan: aggregates by the same keys, or all "

@@ -63,13 +63,13 @@ bool is_same_table(const plan::Scan& a, const plan::Scan& b) {
   return a.name == b.name && a.path == b.path && a.locations == b.locations;
 }
 
+}  // namespace
+
 bool keeps_column_names(const plan::SelectFromWhere& select) {
   return std::ranges::all_of(select.columns, [](const plan::SelectFromWhere::Column& column) {
     return column.value.is_column() && column.value.name == column.attribute.name;
   });
 }
-
-}  // namespace
 
 std::string_view Rewrite::text(std::string_view argument) const {
   const auto found = action_->arguments.find(argument);

@@ -86,6 +86,8 @@ class Rewrite {
   std::set<std::string> names_;
 };
 
+bool keeps_column_names(const plan::SelectFromWhere& select);
+
 /// Whether Spark made the column for itself, so that the user's DataFrame lacks it.
 bool is_internal_column(std::string_view name);
 

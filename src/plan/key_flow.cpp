@@ -34,7 +34,11 @@ class KeyWalk {
   }
 
   bool is_among(const std::vector<std::string>& keys, const Attribute& column) const {
-    return std::ranges::any_of(keys, [&](const std::string& key) { return bare(key) == column; });
+    // Spark gives a column its new name below a window, which goes on using the old one.
+    const std::string* renamed = plan_->lineage().definition(column);
+    const Attribute former = (renamed != nullptr ? bare(*renamed) : std::nullopt).value_or(column);
+    return std::ranges::any_of(
+        keys, [&](const std::string& key) { return bare(key) == column || bare(key) == former; });
   }
 
   void go(const Operator& op, std::size_t child, const Attribute& column) {

@@ -8,6 +8,7 @@
 #include "afterglow/plan/views.h"
 #include "plans/conditions.h"
 #include "plans/sites.h"
+#include "rewrites/row_flow.h"
 
 namespace afterglow::facts {
 namespace {
@@ -41,11 +42,7 @@ bool is_lopsided(const JoinFacts& join) {
 /// Whether the aggregate can be taken of `side` first, and of those results after the join.
 bool can_aggregate_first(const JoinFacts& join, const plan::Aggregate& aggregate, Side side) {
   return std::ranges::all_of(aggregate.functions, [&](const std::string& function) {
-    const bool splits = std::ranges::any_of(
-        std::initializer_list<std::string_view>{"partial_sum(", "partial_count(", "partial_min(",
-                                                "partial_max(", "partial_avg("},
-        [&](std::string_view name) { return function.starts_with(name); });
-    return splits && !contains(function, "distinct ") &&
+    return can_be_taken_twice(function) &&
            comes_from(*join.query, *join.input(side).top, join.query->lineage().expand(function));
   });
 }

@@ -26,10 +26,7 @@ struct LateFilter : Site {
   plan::KeyFilter places() const { return {op, join->op, source}; }
 };
 
-struct ChosenFilters {
-  std::vector<LateFilter> all;
-  std::vector<RewriteCut> cuts;  ///< Of a query's filters together, at its first.
-};
+using ChosenFilters = PricedRows<LateFilter>;
 
 /// For each query, the filters that are worth their cost, the best first.
 struct LateFilters : ChosenFilters {

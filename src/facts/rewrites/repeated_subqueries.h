@@ -12,11 +12,8 @@ struct RepeatedSubquery : Site {
   bool filters_differ = false;
 };
 
-struct RepeatedSubqueries {
+struct RepeatedSubqueries : PricedRows<RepeatedSubquery> {
   explicit RepeatedSubqueries(const Facts& facts);
-
-  std::vector<RepeatedSubquery> all;
-  std::vector<RewriteCut> cuts;  ///< Of a query's rows together, at its first.
 };
 
 }  // namespace afterglow::facts

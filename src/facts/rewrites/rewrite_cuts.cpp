@@ -5,6 +5,10 @@
 #include "rewrites/self_joins.h"
 #include "rewrites/sorted_joins.h"
 #include "rewrites/wide_groups.h"
+#include "rewrites/running_joins.h"
+#include "rewrites/window_totals.h"
+#include "rewrites/repeated_keys.h"
+#include "rewrites/distinct_counts.h"
 
 namespace afterglow::facts {
 namespace {
@@ -24,6 +28,10 @@ std::vector<NamedCut> rewrite_cut_rows(const Facts& facts) {
   add("rollups", facts.get<Rollups>().cuts);
   add("wide_groups", facts.get<WideGroups>().cuts);
   add("repeated_subqueries", facts.get<RepeatedSubqueries>().cuts);
+  add("running_joins", facts.get<RunningJoins>().cuts);
+  add("window_totals", facts.get<WindowTotals>().cuts);
+  add("repeated_keys", facts.get<AllRepeatedKeys>().cuts);
+  add("distinct_counts", facts.get<AllDistinctCounts>().cuts);
   return rows;
 }
 

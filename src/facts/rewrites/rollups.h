@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "afterglow/plan/grouping_sets.h"
 #include "rewrites/row_flow.h"
 
@@ -13,11 +11,8 @@ struct Rollup : Site, plan::GroupingSets {
   double groups = 0;  ///< About how many there are by all keys.
 };
 
-struct Rollups {
+struct Rollups : PricedRows<Rollup> {
   explicit Rollups(const Facts& facts);
-
-  std::vector<Rollup> all;
-  std::vector<RewriteCut> cuts;
 };
 
 }  // namespace afterglow::facts

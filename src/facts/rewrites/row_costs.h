@@ -33,6 +33,15 @@ inline constexpr double kNewStageMs = 400;
 /// The job that makes a new broadcast, and the new plan after it.
 inline constexpr double kNewBroadcastMs = 200;
 
+/// Sorting a row, and buffering it in a window; and adding it to one sliding frame.
+inline constexpr double kWindowMs = 1500e-6;
+inline constexpr double kFrameRowMs = 40e-6;
+/// Looking a value up in a collect_set; and keeping, shuffling and merging a new one.
+inline constexpr double kSetLookUpMs = 200e-6;
+inline constexpr double kSetValueMs = 3500e-6;
+
+/// What a filter pays for a row.
+inline constexpr double kCostUnitMs = 18e-6;
 /// What a hash aggregate pays for a row, in units of what a filter pays.
 inline double grouping_cost(std::size_t keys) { return keys == 0 ? 2 : 10 + 8.0 * keys; }
 

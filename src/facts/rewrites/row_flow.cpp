@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "afterglow/base/text.h"
+#include "afterglow/base/words.h"
 #include "afterglow/facts/links.h"
 #include "afterglow/facts/task_costs.h"
 #include "rewrites/row_costs.h"
@@ -140,11 +142,16 @@ bool is_worth_a_rewrite(const Facts& facts, const Query& query) {
   return task_ms >= kLeastTaskMs;
 }
 
+bool can_be_taken_twice(std::string_view function) {
+  return words::is_one_of(
+             function.substr(0, function.find('(')),
+             {"partial_sum", "partial_count", "partial_min", "partial_max", "partial_avg"}) &&
+         !contains(function, "distinct ");
+}
+
 bool can_be_taken_twice(const plan::Aggregate& aggregate) {
   return aggregate.partial && std::ranges::all_of(aggregate.functions, [](std::string_view call) {
-           const std::string_view name = call.substr(0, call.find('('));
-           return name == "partial_sum" || name == "partial_count" || name == "partial_min" ||
-                  name == "partial_max" || name == "partial_avg";
+           return can_be_taken_twice(call);
          });
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "afterglow/plan/relation.h"
+#include "afterglow/plan/repeats.h"
 #include "plans/sites.h"
 
 namespace afterglow::facts {
@@ -25,29 +26,10 @@ bool pairs_differing_rows(const JoinFacts& join) {
   return operands.size() == 2 && plan::display(operands[0].text) == plan::display(operands[1].text);
 }
 
-/// The first step whose rows do not depend on how often a row reaches it; null if there is none.
-const model::Operator* end_of_repeats(const Query& query, const model::Operator& op) {
-  using enum plan::JoinType;
-  for (const model::Operator* at = query.consumer(op); at != nullptr; at = query.consumer(*at)) {
-    if (const plan::Aggregate* aggregate = query.aggregate(*at)) {
-      const auto is_extreme = [](std::string_view function) {
-        return function.starts_with("partial_min(") || function.starts_with("partial_max(");
-      };
-      return std::ranges::all_of(aggregate->functions, is_extreme) ? at : nullptr;
-    }
-    const plan::Join* join = query.join(*at);
-    if (join != nullptr && at->children.size() == 2 && query.holds(query.at(at->children[1]), op) &&
-        (join->type == kLeftSemi || join->type == kLeftAnti || join->type == kExistence)) {
-      return at;
-    }
-  }
-  return nullptr;
-}
-
 /// An aggregate takes the place of the join and its sorts, and of the shuffle of one side.
 void price_as_group(const SelfJoin& join, RowFlow& flow) {
   const Query& query = *join.query;
-  flow.shrink(*join.op, end_of_repeats(query, *join.op),
+  flow.shrink(*join.op, plan::end_of_repeats(query, *join.op),
               std::min(1.0, join.groups / join.rows.value_or(1)));
   flow.scale(*join.op, 0);
   for (const JoinInput& input : join.inputs) {
@@ -64,7 +46,7 @@ const std::vector<SelfJoin>& self_join_rows(const Facts& facts) {
 SelfJoins::SelfJoins(const Facts& facts) {
   std::map<std::pair<std::int64_t, std::string>, std::vector<SelfJoin>> alike;
   for (const JoinFacts& join : facts.get<Joins>().all) {
-    if (!pairs_differing_rows(join) || end_of_repeats(*join.query, *join.op) == nullptr) continue;
+    if (!pairs_differing_rows(join) || plan::end_of_repeats(*join.query, *join.op) == nullptr) continue;
     // With k keys of n / k rows each, there are about n * n / k pairs.
     const double rows = join.inputs[0].rows.value_or(0);
     alike[{join.query->execution().id, join.describe()}].push_back(

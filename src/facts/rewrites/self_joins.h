@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "afterglow/facts/joins.h"
 #include "rewrites/row_flow.h"
 
@@ -12,11 +10,8 @@ struct SelfJoin : JoinFacts {
   double groups = 0;  ///< About how many keys there are.
 };
 
-struct SelfJoins {
+struct SelfJoins : PricedRows<SelfJoin> {
   explicit SelfJoins(const Facts& facts);
-
-  std::vector<SelfJoin> all;
-  std::vector<RewriteCut> cuts;  ///< Of a query's equal joins together, at the first.
 };
 
 }  // namespace afterglow::facts

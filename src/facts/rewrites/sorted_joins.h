@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "afterglow/facts/joins.h"
 #include "rewrites/row_flow.h"
 
@@ -13,11 +11,8 @@ struct SortedJoin : JoinFacts {
   double sort_ms = 0;
 };
 
-struct SortedJoins {
+struct SortedJoins : PricedRows<SortedJoin> {
   explicit SortedJoins(const Facts& facts);
-
-  std::vector<SortedJoin> all;
-  std::vector<RewriteCut> cuts;  ///< Of a query's joins together, at its first.
 };
 
 }  // namespace afterglow::facts

@@ -17,11 +17,8 @@ struct WideGroup : Site {
   double groups = 0;  ///< About how many the narrow keys make.
 };
 
-struct WideGroups {
+struct WideGroups : PricedRows<WideGroup> {
   explicit WideGroups(const Facts& facts);
-
-  std::vector<WideGroup> all;
-  std::vector<RewriteCut> cuts;  ///< Of a query's aggregates together, at its first.
 };
 
 }  // namespace afterglow::facts

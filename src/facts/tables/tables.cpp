@@ -38,6 +38,10 @@ Table redundant_shuffles_table();
 Table late_aggregations_table();
 Table late_filters_table();
 Table self_joins_table();
+Table running_joins_table();
+Table window_totals_table();
+Table repeated_keys_table();
+Table distinct_counts_table();
 Table sorted_joins_table();
 Table rollups_table();
 Table wide_groups_table();
@@ -120,6 +124,10 @@ const std::vector<Table>& all_tables() {
       late_aggregations_table(),
       late_filters_table(),
       self_joins_table(),
+      running_joins_table(),
+      window_totals_table(),
+      repeated_keys_table(),
+      distinct_counts_table(),
       sorted_joins_table(),
       rollups_table(),
       wide_groups_table(),

@@ -28,7 +28,11 @@ bool bypass_null_keys(Rewrite& rewrite);
 bool pre_aggregate(Rewrite& rewrite);
 bool deduplicate(Rewrite& rewrite);
 bool group_self_join(Rewrite& rewrite);
+
+// windows.cpp
 bool window_to_join(Rewrite& rewrite);
+bool window_to_group(Rewrite& rewrite);
+bool join_to_window(Rewrite& rewrite);
 
 // rollup.cpp
 bool aggregate_first(Rewrite& rewrite);

@@ -1,4 +1,4 @@
-// Moves an aggregate before a join, or puts one in place of a join or a window.
+// Moves an aggregate before a join, or puts one in place of a join.
 
 #include <fmt/format.h>
 
@@ -9,59 +9,13 @@
 #include "actions/totals.h"
 #include "actions/two_phases.h"
 #include "afterglow/base/text.h"
+#include "afterglow/plan/repeats.h"
 
 namespace afterglow::fix {
-namespace {
 
 using model::Operator;
 using plan::AggregateCall;
 using plan::Term;
-
-/// Whether repeats of the operator's rows cannot change the query's result.
-bool repeats_are_discarded(const plan::TypedPlan& plan, const Operator& op) {
-  using enum plan::Kind;
-  const Operator* from = &op;
-  for (const Operator* at = plan.consumer(op); at != nullptr; from = at, at = plan.consumer(*at)) {
-    if (plan::is_nondeterministic(at->text) || plan.is_reused(*at)) return false;
-    if (const plan::Aggregate* aggregate = plan.aggregate(*at)) {
-      return !aggregate->truncated &&
-             std::ranges::all_of(aggregate->functions, [](std::string_view function) {
-               return function.starts_with("partial_min(") || function.starts_with("partial_max(");
-             });
-    }
-    const plan::Kind kind = plan.kind(*at);
-    if (kind == kJoin) {
-      using enum plan::JoinType;
-      const plan::JoinType type = plan.join(*at)->type;
-      const bool tests_only = type == kLeftSemi || type == kLeftAnti || type == kExistence;
-      if (tests_only && at->children.size() == 2 && plan.holds(plan.at(at->children[1]), *from)) {
-        return true;
-      }
-      if (contains(at->text, "LeftSingle")) return false;
-    } else if (kind != kProject && kind != kFilter && kind != kSort && kind != kShuffle &&
-               kind != kShuffleRead && kind != kBroadcast) {
-      return false;
-    }
-  }
-  return false;
-}
-
-std::optional<AggregateCall> window_total(std::string_view function, const plan::Scope& scope) {
-  const std::size_t end = function.find(" windowspecdefinition(");
-  if (end == std::string_view::npos ||
-      !contains(function, "unboundedpreceding$(), unboundedfollowing$())")) {
-    return std::nullopt;
-  }
-  std::string_view call = function.substr(0, end);
-  // The wrappers of Spark's own shortcut for small decimals.
-  for (const std::string_view wrapper : {"MakeDecimal(", "cast(("}) {
-    if (call.starts_with(wrapper) && contains(call, "UnscaledValue("))
-      call.remove_prefix(wrapper.size());
-  }
-  return plan::resolve_aggregate(call, scope);
-}
-
-}  // namespace
 
 bool pre_aggregate(Rewrite& rewrite) {
   const std::optional<JoinSides> join = read_join(rewrite);
@@ -87,22 +41,11 @@ bool pre_aggregate(Rewrite& rewrite) {
     }
     if (!phases.add(*call)) return false;
   }
-  std::vector<Term> later = join->conjuncts;
   std::vector<Named> keys;
-  for (const std::string& text : aggregate->keys) {
-    const plan::Expression& given = plan.expression(text);
-    const std::optional<Term> key = plan::resolve(given, scope);
-    // GROUP BY takes a bare number for a position.
-    if (!key || key->columns().empty()) return false;
-    const bool named =
-        given.kind == plan::ExpressionKind::kAttribute && !is_internal_column(given.name);
-    const bool bare = key->is_column() && (!named || key->name == given.name);
-    keys.push_back({rewrite.sql(*key, kSideAliases), bare ? ""
-                                                     : named
-                                                         ? identifier(given.name)
-                                                         : fmt::format("key_{}", keys.size() + 1)});
-    later.push_back(*key);
-  }
+  const auto grouped = add_group_keys(rewrite, *aggregate, scope, kSideAliases, keys);
+  if (!grouped) return false;
+  std::vector<Term> later = join->conjuncts;
+  later.insert(later.end(), grouped->begin(), grouped->end());
   Select first{.from = {join->sides.at(*side).name}, .aggregates = phases.before};
   for (const Term& column : all_of(later).columns()) {
     const bool known =
@@ -116,12 +59,7 @@ bool pre_aggregate(Rewrite& rewrite) {
                                                       .joins = {{join->type, sources[1], on}},
                                                       .group_by = keys,
                                                       .aggregates = phases.after}});
-  rewrite.comment(
-      fmt::format("In this query, {} takes the place of the join and its aggregate. Give its "
-                  "columns your names.",
-                  name));
-  rewrite.action().replaces =
-      plan.above(*outlet, {plan::Kind::kShuffle, plan::Kind::kShuffleRead, plan::Kind::kSort})->id;
+  replace_join_and_totals(rewrite, *outlet, name);
   return true;
 }
 
@@ -129,7 +67,7 @@ bool deduplicate(Rewrite& rewrite) {
   const Operator* join = rewrite.op();
   const std::optional<int> side = side_argument(rewrite);
   if (join == nullptr || !side || rewrite.plan().join(*join) == nullptr ||
-      join->children.size() != 2 || !repeats_are_discarded(rewrite.plan(), *join)) {
+      join->children.size() != 2 || plan::end_of_repeats(rewrite.plan(), *join) == nullptr) {
     return false;
   }
   const plan::TypedPlan& plan = rewrite.plan();
@@ -165,7 +103,7 @@ bool group_self_join(Rewrite& rewrite) {
   const plan::TypedPlan& plan = rewrite.plan();
   const Operator* consumer = plan.consumer(*op);
   if (consumer == nullptr || plan.project(*consumer) == nullptr ||
-      !repeats_are_discarded(plan, *op)) {
+      plan::end_of_repeats(plan, *op) == nullptr) {
     return false;
   }
   const std::optional<plan::SelectFromWhere> select = plan::as_select(plan, *consumer);
@@ -218,59 +156,6 @@ bool group_self_join(Rewrite& rewrite) {
   rewrite.comment(fmt::format("In this query, {} takes the place of the self-join.",
                               rewrite.define("mixed_keys", {keys})));
   rewrite.action().replaces = consumer->id;
-  rewrite.action().moves_rows = true;
-  return true;
-}
-
-bool window_to_join(Rewrite& rewrite) {
-  const Operator* op = rewrite.op();
-  const plan::Window* window = op != nullptr ? rewrite.plan().window(*op) : nullptr;
-  if (window == nullptr || op->children.size() != 1 || window->partition_keys.empty() ||
-      window->functions.empty() || !window->order_keys.empty() ||
-      contains(op->text, " more field")) {
-    return false;
-  }
-  const plan::TypedPlan& plan = rewrite.plan();
-  using enum plan::Kind;
-  // Spark computes a window's arguments in a Project of its own, which the user's rows lack.
-  const Operator* top = &plan.below(plan.at(op->children[0]), {kSort, kShuffle, kShuffleRead});
-  const Operator& computing = *top;
-  const bool helper =
-      plan.project(*top) != nullptr && contains(top->text, " AS _w") && top->children.size() == 1;
-  if (helper && !plan::as_select(plan, *top)) return false;
-  const Rows rows = rewrite.rows_of(computing, "on which the window is computed");
-  if (!rewrite.require_repeatable(*top, rows.name)) return false;
-
-  Select totals{{rows.name}};
-  Select joined{.from = {rows.name, "l"}, .columns = {{"l.*"}}};
-  std::vector<std::string> tests;
-  for (const std::string& text : window->partition_keys) {
-    const std::optional<Term> key = plan::resolve(plan.expression(text), rows.scope);
-    if (!key || key->columns().empty()) return false;
-    Term grouped = column_named(fmt::format("_key{}", tests.size() + 1));
-    totals.group_by.push_back({rewrite.sql(*key), grouped.name});
-    grouped.relation = 1;
-    tests.push_back(sql_of(operation("<=>", {*key, grouped}), kSideAliases));
-  }
-  for (const std::string& function : window->functions) {
-    const std::optional<AggregateCall> call = window_total(function, rows.scope);
-    const plan::Expression& alias = plan.expression(function);
-    if (!call || alias.kind != plan::ExpressionKind::kAlias) return false;
-    const std::string name = is_internal_column(alias.name) ? result_name(*call, totals.aggregates)
-                                                            : identifier(alias.name);
-    // withColumn would replace a column of the same name.
-    const std::vector<Term> given = rows.columns.value_or(std::vector<Term>());
-    if (std::ranges::find(given, alias.name, &Term::name) != given.end()) return false;
-    totals.aggregates.push_back({aggregate_sql(rewrite, *call), name});
-    joined.columns.push_back({"r." + name});
-  }
-  joined.joins = {{plan::JoinType::kInner,
-                   {rewrite.define("totals", {totals}), "r", true},
-                   afterglow::join(tests, " AND ")}};
-  rewrite.comment(fmt::format("In this query, {} takes the place of the window{}.",
-                              rewrite.define("with_totals", {joined}),
-                              rows.restated ? " and of the filters before it" : ""));
-  rewrite.action().replaces = op->id;
   rewrite.action().moves_rows = true;
   return true;
 }

@@ -27,6 +27,36 @@ std::string result_name(const plan::AggregateCall& call, const std::vector<Named
   return name;
 }
 
+std::optional<std::vector<plan::Term>> add_group_keys(Rewrite& rewrite,
+                                                      const plan::Aggregate& aggregate,
+                                                      const plan::Scope& scope,
+                                                      std::span<const std::string> aliases,
+                                                      std::vector<Named>& keys) {
+  std::vector<plan::Term> terms;
+  for (const std::string& text : aggregate.keys) {
+    const plan::Expression& given = rewrite.plan().expression(text);
+    const std::optional<plan::Term> key = plan::resolve(given, scope);
+    // GROUP BY takes a bare number for a position.
+    if (!key || key->columns().empty()) return std::nullopt;
+    const bool named =
+        given.kind == plan::ExpressionKind::kAttribute && !is_internal_column(given.name);
+    const bool bare = key->is_column() && (!named || key->name == given.name);
+    const std::string name = named ? identifier(given.name) : fmt::format("key_{}", keys.size() + 1);
+    keys.push_back({rewrite.sql(*key, aliases), bare ? "" : name});
+    terms.push_back(*key);
+  }
+  return terms;
+}
+
+void replace_join_and_totals(Rewrite& rewrite, const model::Operator& partial,
+                             const std::string& name) {
+  using enum plan::Kind;
+  rewrite.comment(fmt::format(
+      "In this query, {} takes the place of the join and its aggregate. Give its columns your names.",
+      name));
+  rewrite.action().replaces = rewrite.plan().above(partial, {kShuffle, kShuffleRead, kSort})->id;
+}
+
 bool is_step_of_distinct(const plan::TypedPlan& plan, const model::Operator& partial) {
   using enum plan::Kind;
   const model::Operator* next = plan.above(partial, {kShuffle, kShuffleRead, kSort});

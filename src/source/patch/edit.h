@@ -88,6 +88,7 @@ Edits edit_hint(const Target& target);
 Edits edit_repartition(const Target& target);
 Edits edit_away_shuffle(const Target& target);
 Edits edit_persist(const Target& target);
+Edits edit_distinct_counts(const Target& target);
 
 /// Adds `.call` to the DataFrame expression of a node.
 Edit append_call(const Flow& flow, int node, const std::string& call);

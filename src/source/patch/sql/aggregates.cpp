@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "patch/sql/editor.h"
 #include "patch/sql/key_search.h"
-#include "patch/sql/number_types.h"
+#include "patch/sql/group_keys.h"
+#include "patch/sql/split_totals.h"
 #include "patch/sql/rewrites.h"
 #include "read/readers.h"
 
@@ -15,67 +15,10 @@ namespace {
 
 using model::Operator;
 
-/// The expressions of GROUP BY, with those that a position or an alias stands for.
-void add_group_keys(const SelectView& view, Range list, std::vector<Range>& keys) {
-  const Tokens& tokens = view.tokens();
-  const std::vector<Output>& outputs = view.sql->outputs;
-  list.end = tokens.find(list, {"with"});
-  for (const Range key : tokens.split(list, {","})) {
-    const Token& first = tokens[key.begin];
-    const int open = first.is("grouping") ? key.begin + 2
-                     : first.is("(")      ? key.begin
-                                          : key.begin + 1;
-    if (first.is_any({"rollup", "cube", "grouping", "("}) && tokens.next(open) == key.end) {
-      add_group_keys(view, tokens.inside(open), keys);
-      continue;
-    }
-    const bool is_named = key.size() == 1 && view.column_at(key) == nullptr;
-    for (std::size_t i = 0; is_named && i < outputs.size(); ++i) {
-      const auto is_aggregated = [&](const CallSite& call) {
-        return outputs[i].all.holds(call.range);
-      };
-      if (first.text == outputs[i].name || first.text == std::to_string(i + 1) ||
-          (first.is("all") && std::ranges::none_of(view.aggregates, is_aggregated))) {
-        keys.push_back(outputs[i].value);
-      }
-    }
-    if (!is_named) keys.push_back(key);
-  }
-}
-
-/// Where the same tokens stand as a whole expression, outside the aggregate functions.
-std::vector<Range> repeats_of(const SelectView& view, Range expression) {
-  const Tokens& tokens = view.tokens();
-  const Clauses& sql = *view.sql;
-  const std::string spelling = spelling_of(tokens, expression);
-  const bool is_call = tokens.next(expression.begin + 1) == expression.end;
-  std::vector<Range> found;
-  for (const Range clause : {sql.list, Range{sql.group.begin, sql.all.end}, sql.tail}) {
-    for (int at = clause.begin; at + expression.size() <= clause.end; ++at) {
-      const Range range = {at, at + expression.size()};
-      const bool stands_alone =
-          is_call || std::ranges::count(sql.outputs, range, &Output::value) > 0 ||
-          (tokens[at - 1].is_any({"(", ",", "by"}) &&
-           (range.end == clause.end || range.end == sql.group.end ||
-            tokens[range.end].is_any({")", ",", "asc", "desc", "with", "limit"})));
-      if (tokens[at].text == tokens[expression.begin].text && stands_alone &&
-          spelling_of(tokens, range) == spelling && !view.uses_in(range).empty() &&
-          std::ranges::none_of(view.aggregates,
-                               [&](const CallSite& call) { return call.range.holds(range); })) {
-        found.push_back(range);
-      }
-    }
-  }
-  return found;
-}
-
 /// A key such as to_date(ts) is computed first, since its column may have a value for each row.
 void give_computed_keys(SqlEditor& editor, DerivedTable& table) {
   const SelectView& view = editor.view();
-  std::vector<Range> keys;
-  if (view.sql->group.size() > 2) {
-    add_group_keys(view, {view.sql->group.begin + 2, view.sql->group.end}, keys);
-  }
+  std::vector<Range> keys = group_keys_of(view);
   std::ranges::stable_sort(keys, std::greater(), &Range::size);
   std::vector<Range> given;
   for (const Range key : keys) {
@@ -87,116 +30,6 @@ void give_computed_keys(SqlEditor& editor, DerivedTable& table) {
     }
   }
 }
-
-bool has_decimals(const facts::Query& query) {
-  return std::ranges::any_of(query.plan().operators, [&](const Operator& op) {
-    const plan::Scan* scan = query.scan(op);
-    return contains(lowercase(op.text), "decimal") || contains(op.text, "UnscaledValue") ||
-           query.kind(op) == plan::Kind::kLocalData ||
-           (scan != nullptr &&
-            (scan->truncated.read_schema || scan->read_schema.empty() ||
-             std::ranges::any_of(scan->read_schema, [](const plan::SchemaField& field) {
-               return contains(field.type, "decimal");
-             })));
-  });
-}
-
-/// Splits each aggregate function into one that is taken first, and one that merges its results.
-class SplitTotals {
- public:
-  SplitTotals(SqlEditor& editor, DerivedTable& table, bool is_padded)
-      : editor_(&editor), table_(&table), is_padded_(is_padded) {}
-
-  void split(const CallSite& call) {
-    const SelectView& view = editor_->view();
-    const bool is_extreme = call.function == "min" || call.function == "max";
-    const bool counts_rows = call.function == "count" && view.uses_in(call.range).empty();
-    // On the row that an outer join adds, the argument must be NULL, as the partial result is.
-    const bool can_split =
-        table_->can_compute(call.range) &&
-        (!is_padded_ || view.column_at(call.argument) != nullptr ||
-         (counts_rows && call.argument.end + 1 == call.range.end && call.argument.size() == 1 &&
-          !view.tokens()[call.argument.begin].is("null")));
-    // Repeats change neither, so their columns may be keys.
-    if (call.is_distinct || (is_extreme && !can_split)) return;
-    if (!can_split || !words::is_one_of(call.function, {"sum", "count", "min", "max", "avg"})) {
-      throw Refusal("{} at {} cannot be taken in two steps.", call.function, place_of(call));
-    }
-    std::string merged;
-    if (call.function == "count") {
-      const std::string count = partial(call, "count");
-      merged = is_padded_ && counts_rows
-                   ? editor_->words("coalesce(sum(coalesce({}, 1)), 0)", count)
-                   : editor_->words("coalesce(sum({}), 0)", count);
-    } else if (is_extreme) {
-      merged = fmt::format("{}({})", call.function, partial(call, call.function));
-    } else {
-      merged = call.function == "sum" ? sum(call) : average(call);
-    }
-    table_->rewrite(call.range, merged);
-  }
-
- private:
-  std::string place_of(const CallSite& call) const {
-    return editor_->flow().place(editor_->span_of(call.range));
-  }
-
-  NumberType type_of(const CallSite& call) const {
-    const NumberType type = number_type_of(editor_->match(), editor_->view(), call.argument);
-    if (type.kind == NumberType::Kind::kUnknown && has_decimals(editor_->match().query())) {
-      throw Refusal("The plan does not show the type of the {} at {}.", call.function,
-                    place_of(call));
-    }
-    return type;
-  }
-
-  std::string partial(const CallSite& call, const std::string& function, bool as_double = false) {
-    const ColumnUse* column = editor_->view().column_at(call.argument);
-    const std::string argument = editor_->copy(call.argument);
-    const std::string filter = editor_->copy({call.argument.end + 1, call.range.end});
-    return table_->add_total(
-        fmt::format("{}({}){}{}", function,
-                    as_double ? editor_->words("CAST({} AS double)", argument) : argument,
-                    filter.empty() ? "" : " ", filter),
-        column != nullptr ? function + "_" + column->name : "partial_" + function);
-  }
-
-  std::string sum(const CallSite& call) {
-    const NumberType type = type_of(call);
-    std::string total = fmt::format("sum({})", partial(call, "sum"));
-    if (type.kind != NumberType::Kind::kDecimal) return total;
-    return editor_->words("CAST({} AS decimal({},{}))", total, std::min(38, type.precision + 10),
-                          type.scale);
-  }
-
-  std::string average(const CallSite& call) {
-    const NumberType type = type_of(call);
-    const bool is_decimal = type.kind == NumberType::Kind::kDecimal;
-    const std::string total = fmt::format(
-        "sum({})", partial(call, "sum", !is_decimal && type.kind != NumberType::Kind::kReal));
-    const std::string count = editor_->words("nullif(sum({}), 0)", partial(call, "count"));
-    if (!is_decimal) return fmt::format("({} / {})", total, count);
-    // Spark averages a narrow decimal as a double of its unscaled value. It rounds a wider one
-    // once; a quotient with ten digits to spare rounds alike, below ten billion rows.
-    constexpr int kWidestAsDouble = 11;
-    constexpr int kWidestQuotient = 14;
-    if (type.precision > kWidestQuotient) {
-      throw Refusal("The avg at {} would be rounded at another digit.", place_of(call));
-    }
-    if (type.precision > kWidestAsDouble) {
-      return editor_->words("CAST(CAST({0} AS decimal({1},{2})) / {3} AS decimal({4},{5}))", total,
-                            type.precision + 10, type.scale, count, type.precision + 4,
-                            type.scale + 4);
-    }
-    return editor_->words("CAST(CAST({0} * {1} AS double) / {2} / {1} AS decimal({3},{4}))", total,
-                          "1" + std::string(type.scale, '0'), count, type.precision + 4,
-                          type.scale + 4);
-  }
-
-  SqlEditor* editor_;
-  DerivedTable* table_;
-  bool is_padded_;
-};
 
 /// Whether the relations are one derived table with a GROUP BY, as a patch leaves them.
 bool is_reduced_already(const QueryMatch& match, int block, const std::set<int>& items) {
@@ -233,8 +66,7 @@ Edits take_totals_first(const Target& target, int block, const std::set<int>& it
   require_inner_or_left(editor, items);
   DerivedTable table(editor, items, "partial_totals");
   const bool is_padded = items.size() == 1 && !editor.sql().items[*items.begin()].is_inner();
-  SplitTotals totals(editor, table, is_padded);
-  for (const CallSite& call : editor.view().aggregates) totals.split(call);
+  split_totals(editor, table, is_padded);
   if (!is_padded) give_computed_keys(editor, table);
   table.finish(DerivedTable::Rows::kGrouped);
   return edits;

@@ -7,84 +7,19 @@
 #include "afterglow/base/words.h"
 #include "patch/sql/editor.h"
 #include "patch/sql/rewrites.h"
+#include "patch/sql/shared_pass.h"
 #include "read/readers.h"
 
 namespace afterglow::source {
 namespace {
 
-/// What must be the same for two SELECTs to share a pass: FROM, and the terms that join its tables.
-std::set<std::string> shared_parts(const SelectView& view) {
-  std::set<std::string> parts = {spelling_of(view.tokens(), view.sql->from)};
-  for (const SqlTerm& term : view.terms) {
-    if (term.on < 0 && term.items.size() > 1 && !term.equated.empty()) {
-      parts.insert(spelling_of(view.tokens(), term.range));
-    }
-  }
-  return parts;
-}
-
-bool can_share_pass(const SelectView& first, const SelectView& other) {
-  const Clauses& sql = *other.sql;
-  const auto same_tables = [&](const auto& table) {
-    const auto found = sql.common_tables.find(table.first);
-    return found == sql.common_tables.end() || found->second == table.second;
-  };
-  return sql.tokens == first.sql->tokens && sql.is_plain && !sql.has_window &&
-         sql.tail.size() == 0 && !sql.items.empty() && (sql.outer < 0 || other.is_resolved()) &&
-         !calls_random(other.tokens(), sql.all) && shared_parts(first) == shared_parts(other) &&
-         std::ranges::all_of(first.sql->common_tables, same_tables);
-}
-
-/// The terms of WHERE that all branches have, and the others of each.
-struct BranchTests {
-  std::vector<const SqlTerm*> common;  ///< Of the first.
-  std::vector<std::vector<const SqlTerm*>> own;
-  std::vector<std::string> tests;  ///< Each one's own as SQL; empty if it has none.
-
-  BranchTests(const SqlEditor& editor, const std::vector<const SelectView*>& branches) {
-    for (const SelectView* branch : branches) {
-      own.emplace_back();
-      std::vector<std::string> parts;
-      for (const SqlTerm& term : branch->terms) {
-        const auto has_it = [&](const SelectView* other) {
-          return std::ranges::any_of(other->terms, [&](const SqlTerm& its) {
-            return its.on < 0 && spelling_of(editor.tokens(), its.range) ==
-                                     spelling_of(editor.tokens(), term.range);
-          });
-        };
-        if (term.on >= 0) continue;
-        if (std::ranges::all_of(branches, has_it)) {
-          if (branch == branches.front()) common.push_back(&term);
-          continue;
-        }
-        if (words_of(editor.tokens(), term.range).contains("select")) {
-          throw Refusal("The SELECTs near {} differ in a subquery.", editor.place());
-        }
-        own.back().push_back(&term);
-        parts.push_back(as_conjunct(editor, term));
-      }
-      tests.push_back(join(parts, editor.words(" AND ")));
-    }
-  }
-
-  /// What a row must meet to serve any branch; empty if every row serves one.
-  std::string any(const SqlEditor& editor, const std::string& line) const {
-    std::vector<std::string> distinct;
-    for (const std::string& test : tests) {
-      if (test.empty()) return "";
-      if (std::ranges::count(distinct, test) == 0) distinct.push_back(test);
-    }
-    return "(" + join(distinct, editor.words("{}OR ", line)) + ")";
-  }
-};
-
 bool is_plain_totals(const SelectView& view) {
   return view.sql->is_grouped && view.sql->group.size() == 0 && view.sql->having.size() == 0 &&
-         std::ranges::all_of(view.aggregates, [&](const CallSite& call) {
-           return words::is_one_of(call.function, {"sum", "count", "min", "max", "avg"}) &&
-                  call.argument.end + 1 == call.range.end &&
-                  view.tokens().find(call.argument, {","}) == call.argument.end;
-         });
+         has_plain_functions(view);
+}
+
+bool can_merge(const SelectView& first, const SelectView& other) {
+  return can_share_pass(first, other) && (other.sql->outer < 0 || other.is_resolved());
 }
 
 /// Each total becomes a field of one scalar subquery, which Spark runs once however often it is
@@ -101,14 +36,8 @@ Edits merge_totals(const QueryMatch& match, const std::vector<const SelectView*>
     const Clauses& sql = own.sql();
     bool is_replaced = false;
     for (const CallSite& call : branches[i]->aggregates) {
-      std::string value = own.copy(call.argument);
-      if (!tests.tests[i].empty()) {
-        value =
-            editor.words("CASE WHEN {} THEN {} END", tests.tests[i], value == "*" ? "1" : value);
-      }
       const std::string field = fmt::format("{}_{}", call.function, totals.size() + 1);
-      totals.push_back(editor.words(call.is_distinct ? "{}(DISTINCT {}) AS {}" : "{}({}) AS {}",
-                                    call.function, value, field));
+      totals.push_back(editor.words("{} AS {}", tests.total(editor, i, call), field));
       const std::string total = editor.words("(SELECT struct(*) FROM {}).{}", name, field);
       is_replaced = sql.outer >= 0 && sql.list == call.range && sql.query == sql.all &&
                     match.flow().blocks[sql.outer].sql.subqueries.contains(sql.all.begin - 1) &&
@@ -122,14 +51,8 @@ Edits merge_totals(const QueryMatch& match, const std::vector<const SelectView*>
     if (!is_replaced) own.erase({sql.from.begin, sql.where.end});
     own.reshape();
   }
-  std::vector<std::string> where;
-  for (const SqlTerm* term : tests.common) where.push_back(as_conjunct(editor, *term));
-  if (std::string any = tests.any(editor, "\n    "); !any.empty()) where.push_back(std::move(any));
   editor.add_common_table(
-      name,
-      editor.words(
-          "SELECT {}\n{}{}", join(totals, ",\n       "), editor.copy(editor.sql().from),
-          where.empty() ? "" : editor.words("\nWHERE {}", join(where, editor.words("\n  AND ")))),
+      name, editor.words("SELECT {}\n{}", join(totals, ",\n       "), tests.from_where(editor)),
       users);
   return edits;
 }
@@ -227,7 +150,7 @@ bool has_same_shape(const SelectView& first, const SelectView& other) {
     return a.name == b.name || !((a.has_alias() && named.contains(a.name)) ||
                                  (b.has_alias() && named.contains(b.name)));
   };
-  return can_share_pass(first, other) && !other.sql->is_distinct && same(&Clauses::group) &&
+  return can_merge(first, other) && !other.sql->is_distinct && same(&Clauses::group) &&
          same(&Clauses::having) && other.sql->is_grouped == (other.sql->group.size() > 0) &&
          std::ranges::equal(first.sql->outputs, other.sql->outputs, names_alike) &&
          (!(first.has_star() || other.has_star()) || same(&Clauses::list)) &&
@@ -333,14 +256,13 @@ Edits edit_merged_scans(const Target& target) {
     if (users.size() == 1 && flow[users[0]].step == Step::kUnion && flow[users[0]].block >= 0) {
       return merge_union(match, users[0]);
     }
-    throw Refusal("The totals at {} have keys, and are no branches of one union.",
-                  flow.place(flow[node].span));
   }
+  if (std::optional<Edits> edits = merge_keyed_totals(target, first, view.id)) return *edits;
   std::vector<const SelectView*> branches;
   for (const int id : match.nodes()) {
     if (flow[id].step != Step::kAggregate || flow[id].block < 0) continue;
     const SelectView& other = match.select(flow[id].block);
-    if (is_plain_totals(other) && can_share_pass(view, other)) branches.push_back(&other);
+    if (is_plain_totals(other) && can_merge(view, other)) branches.push_back(&other);
   }
   std::ranges::sort(branches, {}, &SelectView::id);
   // One may stand in the WHERE of another.

@@ -92,21 +92,34 @@ bool calls_random(const Tokens& tokens, Range range);
 /// Writes the relations of FROM in this order. Throws Refusal if that could change the rows.
 void reorder_from(SqlEditor& editor, const std::vector<int>& order);
 
+/// `SELECT *` lists the columns of FROM, in its order. This names each relation's instead.
+void spell_out_stars(SqlEditor& editor);
+
+/// A new query below a SELECT, which takes over some of its expressions.
+class FirstStep {
+ public:
+  virtual ~FirstStep() = default;
+
+  /// Whether it has all the columns that the tokens use.
+  virtual bool can_compute(Range range) const = 0;
+  /// Adds a total, and returns how the outer SELECT names it.
+  virtual std::string add_total(const std::string& value, const std::string& wanted_name) = 0;
+  /// Gives an expression new text, which uses none of the columns that went in.
+  virtual void rewrite(Range range, const std::string& text) = 0;
+};
+
 /// Some relations of one SELECT as a derived table, which takes their terms with it.
-class DerivedTable {
+class DerivedTable final : public FirstStep {
  public:
   DerivedTable(SqlEditor& editor, std::set<int> items, const std::string& wanted_alias);
 
-  /// Whether the tokens use columns of these relations, and no others.
-  bool can_compute(Range range) const;
+  bool can_compute(Range range) const override;
   /// The tokens will stand inside, or get new text; their columns need not come out.
   void set_aside(Range range) { set_aside_.push_back(range); }
   /// Puts a column with this value in place of the tokens.
   void give(Range range, const std::string& value, const std::string& wanted_name);
-  /// Adds a column that is no key, and returns how the outer SELECT names it.
-  std::string add_total(const std::string& value, const std::string& wanted_name);
-  /// Gives an expression new text, which uses none of the relations' own columns.
-  void rewrite(Range range, const std::string& text);
+  std::string add_total(const std::string& value, const std::string& wanted_name) override;
+  void rewrite(Range range, const std::string& text) override;
 
   enum class Rows : std::uint8_t { kAll, kDistinct, kGrouped };
   /// `hints` go in its SELECT. Returns its alias.

@@ -24,23 +24,6 @@ int home_of(const SqlTerm& term, const std::vector<int>& order) {
   return home;
 }
 
-/// `SELECT *` lists the columns in the order of FROM.
-void spell_out_stars(SqlEditor& editor) {
-  const Clauses& sql = editor.sql();
-  for (const Output& output : sql.outputs) {
-    if (!output.is_star || !editor.tokens()[output.all.begin].is("*")) continue;
-    std::vector<std::string> stars;
-    for (const FromItem& item : sql.items) {
-      const std::string& alias = editor.flow()[item.node].alias;
-      if (alias.empty() || item.is_using || output.all.size() > 1) {
-        throw Refusal("The * at {} would give its columns in another order.", editor.place());
-      }
-      if (item.link != Link::kSemi && item.link != Link::kAnti) stars.push_back(alias + ".*");
-    }
-    editor.replace(output.all, join(stars, ", "));
-  }
-}
-
 /// What follows the token on its line, past a comma, if that is a comment or nothing.
 std::optional<Span> end_of_line(const SqlEditor& editor, int at) {
   Span rest = editor.span_of({at, editor.tokens()[at + 1].is(",") ? at + 2 : at + 1});
@@ -97,6 +80,22 @@ std::string joined_text(SqlEditor& editor, const std::vector<int>& order, int po
 }
 
 }  // namespace
+
+void spell_out_stars(SqlEditor& editor) {
+  const Clauses& sql = editor.sql();
+  for (const Output& output : sql.outputs) {
+    if (!output.is_star || !editor.tokens()[output.all.begin].is("*")) continue;
+    std::vector<std::string> stars;
+    for (const FromItem& item : sql.items) {
+      const std::string& alias = editor.flow()[item.node].alias;
+      if (alias.empty() || item.is_using || output.all.size() > 1) {
+        throw Refusal("The * at {} would give its columns in another order.", editor.place());
+      }
+      if (item.link != Link::kSemi && item.link != Link::kAnti) stars.push_back(alias + ".*");
+    }
+    editor.replace(output.all, join(stars, ", "));
+  }
+}
 
 void reorder_from(SqlEditor& editor, const std::vector<int>& order) {
   if (std::ranges::is_sorted(order)) return;

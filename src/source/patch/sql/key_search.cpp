@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "patch/sql/window_calls.h"
+
 namespace afterglow::source {
 namespace {
 
@@ -162,7 +164,11 @@ class KeySearch {
                                  const std::vector<KeyColumn>& equal) const {
     const Flow& flow = *flow_;
     auto [name, position] = output_of(view, equal);
-    if (name.empty() || view.sql->has_window) return std::nullopt;
+    // A window may lose whole partitions, and no other rows.
+    const auto is_by_key = [&](const WindowCall& call) {
+      return std::ranges::any_of(call.keys, [&](Range key) { return has(equal, view.column_at(key)); });
+    };
+    if (name.empty() || !std::ranges::all_of(window_calls_of(view), is_by_key)) return std::nullopt;
     for (int at = view.sql->top;
          flow[at].consumers.size() == 1 && flow.instances(at).size() == 1;) {
       const Node& user = flow[at = flow[at].consumers.front()];

@@ -13,6 +13,9 @@ Edits edit_pre_aggregate(const Target& target);
 Edits edit_join_after_totals(const Target& target);
 Edits edit_deduplicate(const Target& target);
 Edits edit_self_join(const Target& target);
+Edits edit_join_to_window(const Target& target);
+Edits edit_window_to_group(const Target& target);
+Edits edit_window_to_join(const Target& target);
 
 Edits edit_merged_scans(const Target& target);
 Edits edit_compute_once(const Target& target);

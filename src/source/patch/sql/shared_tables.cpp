@@ -11,6 +11,7 @@
 #include "afterglow/base/text.h"
 #include "patch/sql/editor.h"
 #include "patch/sql/rewrites.h"
+#include "patch/sql/shared_pass.h"
 #include "read/readers.h"
 
 namespace afterglow::source {
@@ -31,21 +32,6 @@ std::pair<int, std::string> common_table_of(const Flow& flow, int step) {
   }
   throw Refusal("The query at {} is not a WITH query that is used several times.",
                 flow.place(flow[step].span));
-}
-
-/// Spark refuses a random value in some places, such as a subquery of ON, or a MERGE.
-void require_random_allowed(const QueryMatch& match, int node) {
-  const Flow& flow = match.flow();
-  for (const int id : match.nodes()) {
-    const auto is_filter = [&](int user) { return flow[user].step == Step::kFilter; };
-    const bool is_strict =
-        flow[id].step == Step::kUnknown ||
-        (flow[id].verb == "subquery" && !std::ranges::all_of(flow[id].consumers, is_filter));
-    if (is_strict && std::ranges::count(flow.below(id), node) > 0) {
-      throw Refusal("Spark may not share a WITH query with its use at {}.",
-                    flow.place(flow[id].span));
-    }
-  }
 }
 
 /// The opening bracket of `name AS (...)` around the node.
@@ -132,7 +118,7 @@ void share_common_table(const Target& target, int node, const std::string& name,
   const int close = editor.tokens().next(open) - 1;
   if (calls_random(editor.tokens(), {open, close})) return;
   target.require_own(node);
-  require_random_allowed(target.match, node);
+  require_computed_once(target, node);
   std::vector<std::string> terms = shared_tests(editor, node);
   if (terms.empty() && target.action.arguments.at("filters_differ") != "0") {
     throw Refusal("The uses of {} keep different rows, by filters that do not stand beside them.",
@@ -176,7 +162,7 @@ void share_twins(const Target& target, int step, const std::vector<int>& twins, 
   std::vector<int> users;
   for (const int twin : twins) {
     target.require_own(twin);
-    require_random_allowed(target.match, twin);
+    require_computed_once(target, twin);
     SqlEditor user(target.match, users.emplace_back(flow[twin].block), added);
     user.replace(user.sql().items[item_of(flow, twin).value_or(0)].source, name);
     user.reshape();
@@ -190,19 +176,42 @@ void share_twins(const Target& target, int step, const std::vector<int>& twins, 
                            Range{sql.where.end, sql.all.end}}) {
     if (part.size() > 0) lines.push_back(first.copy(part));
   }
-  first.add_common_table(name,
-                         first.words("SELECT * FROM (\n  {}) {}\nWHERE TRUE OR rand() > 0 {}",
-                                     join(lines, "\n  "), name, kReason),
-                         users);
+  first.add_common_table(name, computed_once(first, join(lines, "\n"), name), users);
   std::ranges::move(added, std::back_inserter(edits));
 }
 
 }  // namespace
 
-Edits edit_compute_once(const Target& target) {
+std::string computed_once(const SqlEditor& editor, const std::string& query,
+                          const std::string& alias) {
+  return editor.words("SELECT * FROM (\n  {}) {}\nWHERE TRUE OR rand() > 0 {}",
+                      replace_all(query, "\n", "\n  "), alias, kReason);
+}
+
+/// Spark refuses a random value in some places, such as a subquery of ON, or a MERGE.
+void require_computed_once(const Target& target, int node) {
   if (target.action.script.version.value_or(400) < 304) {
     throw Refusal("Sharing a WITH query needs Spark 3.4.");
   }
+  const Flow& flow = target.flow();
+  const auto allows_random = [&](int user) {
+    const Node& at = flow[user];
+    return at.step == Step::kFilter ||
+           (at.step == Step::kProject && at.block >= 0 && !flow.blocks[at.block].sql.is_grouped &&
+            !flow.blocks[at.block].sql.has_window);
+  };
+  for (const int id : target.match.nodes()) {
+    const bool is_strict =
+        flow[id].step == Step::kUnknown ||
+        (flow[id].verb == "subquery" && !std::ranges::all_of(flow[id].consumers, allows_random));
+    if (is_strict && std::ranges::count(flow.below(id), node) > 0) {
+      throw Refusal("Spark may not share a WITH query with its use at {}.",
+                    flow.place(flow[id].span));
+    }
+  }
+}
+
+Edits edit_compute_once(const Target& target) {
   Edits edits;
   Attempts attempts;
   std::set<int> shared;
@@ -215,6 +224,13 @@ Edits edit_compute_once(const Target& target) {
       if (twins.size() > 1 && target.action.arguments.at("filters_differ") == "0") {
         if (!shared.contains(twins.front())) share_twins(target, steps.front(), twins, edits);
         shared.insert(twins.front());
+        return;
+      }
+      const int block = target.flow()[steps.front()].block;
+      if (const std::optional<Edits> merged = merge_keyed_totals(target, *top, block)) {
+        if (std::ranges::count(edits, merged->front()) == 0) {
+          edits.insert(edits.end(), merged->begin(), merged->end());
+        }
         return;
       }
       const auto [node, name] = common_table_of(target.flow(), target.only(steps));

@@ -203,6 +203,34 @@ def window(rng: Random, number: int) -> Case:
     return Case(query, ["window_to_join"], {"left": sides(rng)["left"]}, rest)
 
 
+def distinct_window(rng: Random, number: int) -> Case:
+    keys = nth("k; s, ok; x; `unit price`; m, d", number)
+    over = [f"{total} OVER (PARTITION BY {keys})" for total in totals(rng, 2, pool=TOTALS)]
+    shown = rng.choice([f"{keys}, ", f"{keys}, ", ""])
+    named = f"{over[0]} AS first_total, {over[1]} AS second_total"
+    query = f"SELECT DISTINCT {shown}{named} FROM {{left}}"
+    rest = f"SELECT DISTINCT {shown}first_total, second_total FROM {{fixed}}"
+    return Case(query, ["window_to_group"], {"left": sides(rng)["left"]}, rest)
+
+
+RUNNING_BOUNDS = """
+r.d <= l.d; r.id < l.id; r.ts >= l.ts; r.d BETWEEN date_sub(l.d, 5) AND l.d; l.x >= r.x; r.s <= l.s
+r.d > l.d; datediff(l.d, r.d) BETWEEN 1 AND 70; r.id > l.id - 4 AND r.id < l.id + 2; r.m >= l.m
+r.d >= l.d - INTERVAL 1 DAY; l.id - r.id >= 3; r.ts < l.ts; r.x >= l.x - 1 AND r.x <= l.x
+"""
+
+
+def running_total(rng: Random, number: int) -> Case:
+    keys = rng.choice([[], ["ok"], ["ok"], ["k"], ["`order`", "ok"]])
+    on = " AND ".join([*(f"l.{key} = r.{key}" for key in keys), nth(RUNNING_BOUNDS, number)])
+    join = rng.choice(["JOIN", "JOIN", "LEFT JOIN"])
+    groups = rng.choice(["l.id", "l.k, l.d", "year(l.d)"])
+    added = [*totals(rng, 2, "r", TOTALS), *rng.choice([[], ["max(l.n)"]])]
+    query = f"SELECT {groups}, {', '.join(added)} FROM {{left}} l {join} {{right}} r ON {on} "
+    part = sides(rng)["left"]
+    return Case(f"{query}GROUP BY {groups}", ["join_to_window"], {"left": part, "right": part})
+
+
 def branch_tests(rng: Random, number: int) -> tuple[str, list[str]]:
     if number % 6 == 5:
         return "monthly", rng.sample(items(PARTITION_TESTS), 3)
@@ -429,6 +457,8 @@ FAMILIES: dict[Callable[[Random, int], Case], int] = {
     repeats: 8,
     self_join: 6,
     window: 14,
+    distinct_window: 10,
+    running_total: 42,
     several_totals: 18,
     union: 18,
     grouped_totals: 5,

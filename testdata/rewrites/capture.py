@@ -78,6 +78,37 @@ STAR_QUERIES = {
     "two tiers": SPENT.format("max") + " WHERE a.tier < 30 AND b.tier >= 20",
     "same rows twice": SPENT.format("min") + " AND a.tier = b.tier + 1",
 }
+TOTALS_TABLES = {
+    "visits": STAR_TABLES["visits"],
+    "people": STAR_TABLES["people"],
+    "days": "SELECT id div 400 AS shop, int(id % 400) AS day, id % 13 AS sold FROM range(24000)",
+    "weeks": "SELECT int(id * 7) AS week_end FROM range(60)",
+}
+RUNNING = "FROM days a JOIN days b ON a.shop = b.shop AND b.day <= a.day GROUP BY a.shop, a.day"
+COUNTS = "SELECT count(DISTINCT person) AS a, count(DISTINCT {}) AS b FROM visits GROUP BY {}"
+SEEN = "SELECT {} FROM people JOIN visits ON person = person_id GROUP BY tier"
+TOTALS_QUERIES = {
+    "warm-up": STAR_QUERIES["warm-up"],
+    "running total": f"SELECT max(total) FROM (SELECT sum(b.sold) AS total {RUNNING})",
+    "weighted pairs": f"SELECT min(total) FROM (SELECT sum(a.sold * b.sold) AS total {RUNNING})",
+    "calendar": """SELECT max(total) FROM (SELECT sum(amount) AS total FROM visits
+        JOIN weeks ON shop <= week_end WHERE id < 400000 GROUP BY person % 100, week_end)""",
+    "distinct totals": """SELECT max(total) FROM (SELECT DISTINCT person,
+        sum(amount) OVER (PARTITION BY person) AS total FROM visits)""",
+    "shares": """SELECT max(amount / total) FROM (SELECT amount,
+        sum(amount) OVER (PARTITION BY shop) AS total FROM visits WHERE shop < 300)""",
+    "totals and ranks": """SELECT max(amount / total + place) FROM (SELECT amount,
+        sum(amount) OVER (PARTITION BY shop) AS total,
+        rank() OVER (PARTITION BY shop ORDER BY id) AS place FROM visits WHERE shop < 100)""",
+    "renamed key": """SELECT sum(place) FROM (SELECT person AS who,
+        rank() OVER (PARTITION BY person ORDER BY id) AS place FROM visits)
+        JOIN people ON who = person_id WHERE tier = 3""",
+    "seen people": SEEN.format("count(DISTINCT name)"),
+    "counted visits": SEEN.format("count(name)"),
+    "few values": COUNTS.format("amount", "shop % 4"),
+    "many groups": COUNTS.format("amount", "shop"),
+    "real values": COUNTS.format("amount / 3", "shop % 5"),
+}
 
 
 def run_all(spark: SparkSession, tables: dict[str, str], queries: dict[str, str]) -> None:
@@ -99,7 +130,12 @@ def star(spark: SparkSession, _: Path) -> None:
     run_all(spark, STAR_TABLES, STAR_QUERIES)
 
 
+def totals(spark: SparkSession, _: Path) -> None:
+    run_all(spark, TOTALS_TABLES, TOTALS_QUERIES)
+
+
 if __name__ == "__main__":
     star_conf = CONF | {"spark.sql.autoBroadcastJoinThreshold": "1m"}
     sessions = {"log": Session(joins, CONF), "star": Session(star, star_conf)}
+    sessions["totals"] = Session(totals, star_conf | {"spark.sql.shuffle.partitions": "200"})
     record(sessions, Path(__file__).resolve().parent)

@@ -15,8 +15,10 @@ namespace {
 /// Each item of a SELECT's list is a node of its own, so several may fit one operator.
 int select_of_window(const Target& target) {
   std::vector<int> nodes = target.match.nodes_of(target.op());
-  const auto block_of = [&](int node) { return target.flow()[node].block; };
-  nodes.erase(std::ranges::unique(nodes, {}, block_of).begin(), nodes.end());
+  const auto in_one_select = [&](int a, int b) {
+    return target.flow()[a].block == target.flow()[b].block;
+  };
+  nodes.erase(std::unique(nodes.begin(), nodes.end(), in_one_select), nodes.end());
   return target.select_of(target.only(nodes));
 }
 

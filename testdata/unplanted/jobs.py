@@ -8,13 +8,14 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 PIPELINES = Path(__file__).resolve().parent / "pipelines"
-# With the even TPC-DS queries, these are the blind half: no rule may be developed on them.
+QUERIES = PIPELINES.with_name("queries")
+# With QUERIES, these are the blind jobs: no rule may be developed on them.
 LATE_PIPELINES = {
-    "crm_ingest",
-    "fleet_trips",
-    "inventory_models",
-    "marketing_attribution",
-    "payments_stream",
+    "claims_review",
+    "course_progress",
+    "hotel_occupancy",
+    "meter_billing",
+    "music_royalties",
 }
 
 
@@ -42,24 +43,17 @@ def _query_folder(query: Path, folder: Path) -> Path:
     return folder
 
 
-def tpc_jobs(tpc: Path) -> list[Job]:
-    """`tpc` is what unplanted.tpc wrote, with any reference rewrites in `reference/`."""
+def query_jobs(tpc: Path) -> list[Job]:
+    """TPC's queries, and ours over TPC-DS's tables. `tpc` is what unplanted.tpc wrote."""
     jobs = []
     for query in sorted((tpc / "queries").iterdir()):
-        name, is_ds = query.stem, query.stem.startswith("q")
-        rewrite = tpc / "reference" / query.name
-        folder = tpc / "jobs" / name
-        jobs.append(
-            Job(
-                name=name,
-                late=is_ds and int(name[1:]) % 2 == 0,
-                source=_query_folder(query, folder / "job"),
-                reference=_query_folder(rewrite, folder / "reference")
-                if rewrite.exists()
-                else None,
-                data=tpc / ("tpcds" if is_ds else "tpch"),
-            )
-        )
+        source = _query_folder(query, tpc / "jobs" / query.stem)
+        data = tpc / ("tpcds" if query.stem.startswith("q") else "tpch")
+        jobs.append(Job(query.stem, False, source, None, data))
+    for own in sorted(QUERIES.iterdir()):
+        source = _query_folder(own / "job/query.sql", tpc / "jobs" / own.name)
+        reference = own / "reference" if (own / "reference").exists() else None
+        jobs.append(Job(own.name, True, source, reference, tpc / "tpcds"))
     return jobs
 
 

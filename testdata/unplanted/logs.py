@@ -11,6 +11,8 @@ LOGS = Path(__file__).resolve().parent / "logs"
 
 
 def keep_log(log: Path, name: str, job: Job, source: Path) -> None:
+    """Tests quote a kept log's figures, so it is recorded again only after it is deleted."""
+    kept = LOGS / f"{name}.zstd"
     names = {
         str(source): "/opt/jobs",
         str(job.data): "/data",
@@ -19,4 +21,5 @@ def keep_log(log: Path, name: str, job: Job, source: Path) -> None:
         str(LOGS.parents[2]): "/opt/afterglow",
         str(Path(pyspark.__file__).parent): "/opt/spark",
     }
-    publish(log, LOGS / f"{name}.zstd", names)
+    if not kept.exists():
+        publish(log, kept, names)

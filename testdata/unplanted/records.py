@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 RESULTS = Path(__file__).resolve().parent / "results.jsonl"
+# Runs of one job differ by about this much, so a smaller change is neither help nor harm.
+NOISE = 0.05
 
 
 @dataclass
@@ -52,6 +54,10 @@ class Record:
         if not self.rounds or self.rounds[-1].fault:
             return self.original_ms
         return self.rounds[-1].after_ms
+
+    @property
+    def got_slower(self) -> bool:
+        return self.patched_ms > self.original_ms * (1 + NOISE)
 
 
 def load(path: Path) -> list[Record]:

@@ -5,14 +5,14 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from unplanted import records
-from unplanted.jobs import pipeline_jobs, tpc_jobs, write_missing_data
+from unplanted.jobs import pipeline_jobs, query_jobs, write_missing_data
 from unplanted.runner import Runner
 from unplanted.trial import Trial
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="+", help="names, with wildcards: h* is TPC-H, q* TPC-DS")
+    parser.add_argument("jobs", nargs="+", help="names with wildcards, such as h17 or q[0-9]*")
     parser.add_argument("--afterglow", type=Path, required=True)
     parser.add_argument("--tpc", type=Path, required=True, help="what unplanted.tpc wrote")
     parser.add_argument("--work", type=Path, default=Path("build/unplanted"))
@@ -20,7 +20,7 @@ def main() -> None:
     work = options.work.resolve()
     runner = Runner(work / "runs")
     trial = Trial(options.afterglow.resolve(), runner, work)
-    for job in tpc_jobs(options.tpc.resolve()) + pipeline_jobs(work / "data"):
+    for job in query_jobs(options.tpc.resolve()) + pipeline_jobs(work / "data"):
         if any(fnmatch(job.name, pattern) for pattern in options.jobs):
             write_missing_data(job)
             record = trial.run(job)

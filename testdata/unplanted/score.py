@@ -12,12 +12,10 @@ from lab.effect_errors import effect_table
 from lab.markdown import table
 from lab.prediction import Prediction
 
-from unplanted.records import RESULTS, Record, Round, load
+from unplanted.records import NOISE, RESULTS, Record, Round, load
 
 LABELS = RESULTS.with_name("labels.toml")
 LARGE_GAIN = 0.25
-# Runs of one job differ by about this much, so a smaller change is neither help nor harm.
-NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -67,9 +65,7 @@ def _gain_figures(jobs: Sequence[Record], labels: Mapping[str, Label]) -> dict[s
         "Patched jobs that run and give the same rows": _share(
             not job.rounds[-1].fault for job in patched
         ),
-        "Patched jobs that got over 5% slower": _share(
-            job.patched_ms > job.original_ms * (1 + NOISE) for job in patched
-        ),
+        "Patched jobs that got over 5% slower": _share(job.got_slower for job in patched),
         "Share of the references' gain": f"{gained / possible:.0%}" if possible else "",
         "Reference gains 25%, and its cause is warned of": _share(
             labels.get(job.name, Label()).cause_warned for job in large
@@ -119,7 +115,7 @@ def published() -> str:
     labels = {name: Label(**label) for name, label in tomllib.loads(LABELS.read_text()).items()}
     halves = {
         name: figures(jobs, labels)
-        for name, late in (("Blind half", True), ("Development half", False))
+        for name, late in (("Blind jobs", True), ("Other jobs", False))
         if (jobs := [record for record in records if record.late == late])
     }
     rows = [(name, *(half[name] for half in halves.values())) for name in figures([], labels)]

@@ -51,13 +51,16 @@ class Trial:
             for finding in self._warnings(plain.log, job.source)
         ]
 
+    def _patched_copy(self, job: Job, number: int) -> Path:
+        return self._work / "patched" / job.name / str(number)
+
     def _rounds(self, job: Job, original: Run) -> list[Round]:
-        copy = self._work / "patched" / job.name
-        shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(job.source, copy)
         rounds: list[Round] = []
-        last = original
+        last, code = original, job.source
         while len(rounds) < MAX_ROUNDS:
+            copy = self._patched_copy(job, len(rounds))
+            shutil.rmtree(copy, ignore_errors=True)
+            code = shutil.copytree(code, copy)
             patch = self._call("fix", last.log, copy, "--conditional", "--write")
             taken = [fix for fix in patch["fixes"] if fix["status"] == "patched"]
             if not taken:
@@ -76,9 +79,24 @@ class Trial:
             if not same_rows(original.rows, last.rows):
                 step.fault = "changes the rows"
                 break
-            if job.is_pipeline:
-                keep_log(last.log, f"{job.name}.patched", job, copy)
+        if job.is_pipeline and last is not original:
+            keep_log(last.log, f"{job.name}.patched", job, self._patched_copy(job, len(rounds) - 1))
         return rounds
+
+    def _time_again(self, job: Job, record: Record) -> None:
+        """Runs all sides in turn once more, so that warm-up and drift favour none of them."""
+
+        def mean_with(first_ms: int, code: Path) -> int:
+            return (first_ms + self._runner.run(job.name, code, job.data).wall_ms) // 2
+
+        if job.reference and record.reference_ms:
+            record.reference_ms = mean_with(record.reference_ms, job.reference)
+        for number, step in reversed(list(enumerate(record.rounds))):
+            if not step.fault:
+                step.after_ms = mean_with(step.after_ms, self._patched_copy(job, number))
+        before_ms = record.original_ms = mean_with(record.original_ms, job.source)
+        for step in record.rounds:
+            step.before_ms, before_ms = before_ms, step.after_ms
 
     def run(self, job: Job) -> Record:
         """The first run warms the JVM for this job's operators, and is not counted."""
@@ -98,4 +116,6 @@ class Trial:
                 record.reference_ms = reference.wall_ms
             else:
                 print(f"{job.name}: the reference has other rows, so it is left out")
+        if job.late or record.got_slower:
+            self._time_again(job, record)
         return record

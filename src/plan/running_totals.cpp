@@ -33,9 +33,8 @@ struct LinearSum {
       return true;
     }
     const bool adds = term.is("+") || term.is("date_add");
-    if (term.arguments.size() != 2 ||
-        !(adds || term.is("-") || term.is("date_sub") || term.is("datediff") ||
-          term.is("date_diff"))) {
+    if (term.arguments.size() != 2 || !(adds || term.is("-") || term.is("date_sub") ||
+                                        term.is("datediff") || term.is("date_diff"))) {
       return false;
     }
     has_days = has_days || term.kind == ExpressionKind::kCall;
@@ -124,8 +123,9 @@ bool uses_side(const TypedPlan& plan, const Operator& join, Side side, const std
 }
 
 std::string bound_text(std::int64_t offset) {
-  return offset == 0 ? "CURRENT ROW"
-                     : fmt::format("{} {}", std::abs(offset), offset < 0 ? "PRECEDING" : "FOLLOWING");
+  return offset == 0
+             ? "CURRENT ROW"
+             : fmt::format("{} {}", std::abs(offset), offset < 0 ? "PRECEDING" : "FOLLOWING");
 }
 
 std::string frame_of(const RunningTotals& totals, const std::string& position) {
@@ -148,10 +148,12 @@ RunningWindow::RunningWindow(const RunningTotals& totals, std::vector<std::strin
   can_match_ += position + " IS NOT NULL";
   // A frame without a start would take in the rows that have no position.
   if (is_outer) keys.push_back(position + " IS NULL");
-  spec_ = (keys.empty() ? "" : "PARTITION BY " + join(keys, ", ") + " ") + frame_of(totals, position);
+  spec_ =
+      (keys.empty() ? "" : "PARTITION BY " + join(keys, ", ") + " ") + frame_of(totals, position);
   if (!is_outer) return;
-  guard_ = totals.matches_itself() ? can_match_
-                                   : fmt::format("{} AND count(*) OVER ({}) > 0", can_match_, spec_);
+  guard_ = totals.matches_itself()
+               ? can_match_
+               : fmt::format("{} AND count(*) OVER ({}) > 0", can_match_, spec_);
 }
 
 std::string RunningWindow::over(const std::string& function) const {

@@ -306,7 +306,12 @@ bool TypedPlan::mentions(const Operator& top, const Attribute& column) const {
        at != printed.end() && *at <= std::pair(column.id, last_below_[top.id]); ++at) {
     const auto [named, is_new] = parsed_->mentions.try_emplace(at->second);
     // Without AS, the names that an operator defines count too.
-    if (is_new) named->second = attributes(replace_all(this->at(at->second).text, " AS ", " "));
+    if (is_new) {
+      const Operator& op = this->at(at->second);
+      // After its own columns, a reuse prints the original, which has other ids.
+      const std::size_t end = kind(op) == Kind::kReuse ? op.text.find("], ") : op.text.npos;
+      named->second = attributes(replace_all(op.text.substr(0, end), " AS ", " "));
+    }
     if (std::ranges::find(named->second, column) != named->second.end()) return true;
   }
   return false;

@@ -93,7 +93,7 @@ TOTALS_QUERIES = {
     "weighted pairs": f"SELECT min(total) FROM (SELECT sum(a.sold * b.sold) AS total {RUNNING})",
     "calendar": """SELECT max(total) FROM (SELECT sum(amount) AS total FROM visits
         JOIN weeks ON shop <= week_end WHERE id < 400000 GROUP BY person % 100, week_end)""",
-    "distinct totals": """SELECT max(total) FROM (SELECT DISTINCT person,
+    "distinct totals": """SELECT sum(total) FROM (SELECT DISTINCT person,
         sum(amount) OVER (PARTITION BY person) AS total FROM visits)""",
     "shares": """SELECT max(amount / total) FROM (SELECT amount,
         sum(amount) OVER (PARTITION BY shop) AS total FROM visits WHERE shop < 300)""",

@@ -52,6 +52,7 @@ class Trial:
         ]
 
     def _patched_copy(self, job: Job, number: int) -> Path:
+        """Beside it is the log from which it was patched."""
         return self._work / "patched" / job.name / str(number)
 
     def _rounds(self, job: Job, original: Run) -> list[Round]:
@@ -61,6 +62,7 @@ class Trial:
             copy = self._patched_copy(job, len(rounds))
             shutil.rmtree(copy, ignore_errors=True)
             code = shutil.copytree(code, copy)
+            shutil.copy(last.log, copy.with_suffix(".log"))
             patch = self._call("fix", last.log, copy, "--conditional", "--write")
             taken = [fix for fix in patch["fixes"] if fix["status"] == "patched"]
             if not taken:

@@ -28,6 +28,11 @@ def test_a_repartition_is_found_where_spark_moved_a_join_below_it():
     assert '+    events = spark.read.parquet(f"{DATA}/events")\n' in diff
 
 
+def test_distinct_counts_of_a_dataframe_become_sets():
+    diff = with_source("fix", "clickstream_sessions", "--conditional")["diff"]
+    assert '+    F.size(F.collect_set("page")).cast("long").alias("pages"),\n' in diff
+
+
 def test_a_model_is_not_given_as_the_place_to_read_it_back():
     findings = with_source("diagnose", "finance_marts")["findings"]
     places = [each["location"] for each in findings if each["rule"] == "cache.recomputed-write"]

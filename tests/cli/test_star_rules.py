@@ -1,26 +1,11 @@
 """Filters through small tables, wide group keys, and subqueries that one query repeats."""
 
-from functools import cache
-
 import pytest
-from harness import TESTDATA, query, run_json
+from harness import TESTDATA
+from named_queries import NamedQueries
 
-LOG = TESTDATA / "rewrites/star.zstd"
-
-
-@cache
-def sql_id(name):
-    return query(LOG, f"SELECT sql_id FROM executions WHERE description = '{name}'")[0]["sql_id"]
-
-
-def rows_of(table, name):
-    return query(LOG, f"SELECT * FROM {table} WHERE sql_id = {sql_id(name)}")
-
-
-@cache
-def found(name):
-    findings = run_json("diagnose", LOG, "--all", "--language", "sql")["findings"]
-    return {each["rule"]: each for each in findings if each["sql_id"] == sql_id(name)}
+STAR = NamedQueries(TESTDATA / "rewrites/star.zstd")
+rows_of, found = STAR.rows_of, STAR.found
 
 
 def test_a_filter_reaches_a_large_table_through_a_small_one():

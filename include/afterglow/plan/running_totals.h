@@ -27,7 +27,8 @@ struct RunningTotals {
 
 std::optional<RunningTotals> as_running_totals(const TypedPlan& plan, const model::Operator& join);
 
-/// The window, in Spark SQL, whose frame for each row has the rows that the self-join matched it to.
+/// The window, in Spark SQL, whose frame for each row has the rows that the self-join matched it
+/// to.
 class RunningWindow {
  public:
   /// `keys` and `position` are SQL. An outer join keeps the rows that match nothing.

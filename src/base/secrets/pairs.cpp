@@ -14,6 +14,11 @@ bool is_type_name(std::string_view word) {
   return types.has(lowercase(word.substr(0, word.find_first_of("<(>,"))));
 }
 
+bool ends_with_connective(std::string_view text) {
+  const std::string spaced = " " + lowercase(text);
+  return spaced.ends_with(" and ") || spaced.ends_with(" on ") || spaced.ends_with(" where ");
+}
+
 }  // namespace
 
 Strength Scanner::key_strength() const {
@@ -53,8 +58,11 @@ void Scanner::read_pair() {
                                                  : adjacent_value(strength, sign, quoted_key);
   if (!value) return;
   if (strength == Strength::kGeneric) {
-    const bool column =
-        at(start_ - 1) == '/' || (!quoted_key && (syntax_ == Syntax::kPlan || is_sql_code()));
+    // One line of a query, as a diff shows it, does not start like SQL.
+    const bool is_term = from(sign).starts_with("= ") && !is_quote(at(value->start - 1)) &&
+                         ends_with_connective(last(7));
+    const bool column = at(start_ - 1) == '/' ||
+                        (!quoted_key && (syntax_ == Syntax::kPlan || is_term || is_sql_code()));
     if (column || text_of(*value).size() < 16 || !is_distinctive(text_of(*value)) ||
         text_of(*value).find_first_of(" :#") != text_.npos)
       return;

@@ -1,4 +1,5 @@
-// A large table that is joined only to learn which keys it has, with each key as often as it occurs.
+// A large table that is joined only to learn which keys it has, with each key as often as it
+// occurs.
 
 #include "rewrites/repeated_keys.h"
 
@@ -21,7 +22,8 @@ bool repeats_its_keys(const JoinFacts& join, plan::Side side) {
   const JoinInput& input = join.input(side);
   const std::optional<std::int64_t> others = join.input(plan::other(side)).rows;
   const std::vector<plan::Attribute>* given = join.query->output(*input.top);
-  const std::vector<plan::Attribute> keys = plan::attributes(afterglow::join(join.keys(side), ", "));
+  const std::vector<plan::Attribute> keys =
+      plan::attributes(afterglow::join(join.keys(side), ", "));
   return given != nullptr && !keys.empty() && others && input.rows >= kLeastRepeats * *others &&
          join.rows >= kLeastMatched * input.rows.value_or(0) &&
          join.query->scan(plan::origin_of(*join.query, *input.top)) != nullptr &&

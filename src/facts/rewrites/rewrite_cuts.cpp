@@ -1,14 +1,14 @@
 #include "plans/sites.h"
+#include "rewrites/distinct_counts.h"
 #include "rewrites/late_filters.h"
+#include "rewrites/repeated_keys.h"
 #include "rewrites/repeated_subqueries.h"
 #include "rewrites/rollups.h"
+#include "rewrites/running_joins.h"
 #include "rewrites/self_joins.h"
 #include "rewrites/sorted_joins.h"
 #include "rewrites/wide_groups.h"
-#include "rewrites/running_joins.h"
 #include "rewrites/window_totals.h"
-#include "rewrites/repeated_keys.h"
-#include "rewrites/distinct_counts.h"
 
 namespace afterglow::facts {
 namespace {

@@ -46,7 +46,8 @@ const std::vector<SelfJoin>& self_join_rows(const Facts& facts) {
 SelfJoins::SelfJoins(const Facts& facts) {
   std::map<std::pair<std::int64_t, std::string>, std::vector<SelfJoin>> alike;
   for (const JoinFacts& join : facts.get<Joins>().all) {
-    if (!pairs_differing_rows(join) || plan::end_of_repeats(*join.query, *join.op) == nullptr) continue;
+    if (!pairs_differing_rows(join) || plan::end_of_repeats(*join.query, *join.op) == nullptr)
+      continue;
     // With k keys of n / k rows each, there are about n * n / k pairs.
     const double rows = join.inputs[0].rows.value_or(0);
     alike[{join.query->execution().id, join.describe()}].push_back(

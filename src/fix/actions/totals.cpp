@@ -41,7 +41,8 @@ std::optional<std::vector<plan::Term>> add_group_keys(Rewrite& rewrite,
     const bool named =
         given.kind == plan::ExpressionKind::kAttribute && !is_internal_column(given.name);
     const bool bare = key->is_column() && (!named || key->name == given.name);
-    const std::string name = named ? identifier(given.name) : fmt::format("key_{}", keys.size() + 1);
+    const std::string name =
+        named ? identifier(given.name) : fmt::format("key_{}", keys.size() + 1);
     keys.push_back({rewrite.sql(*key, aliases), bare ? "" : name});
     terms.push_back(*key);
   }
@@ -51,9 +52,10 @@ std::optional<std::vector<plan::Term>> add_group_keys(Rewrite& rewrite,
 void replace_join_and_totals(Rewrite& rewrite, const model::Operator& partial,
                              const std::string& name) {
   using enum plan::Kind;
-  rewrite.comment(fmt::format(
-      "In this query, {} takes the place of the join and its aggregate. Give its columns your names.",
-      name));
+  rewrite.comment(
+      fmt::format("In this query, {} takes the place of the join and its aggregate. Give its "
+                  "columns your names.",
+                  name));
   rewrite.action().replaces = rewrite.plan().above(partial, {kShuffle, kShuffleRead, kSort})->id;
 }
 

@@ -87,7 +87,8 @@ struct SelfJoined {
 };
 
 /// Its tests, but for the null checks that Spark takes from the join's condition.
-std::vector<Term> own_tests(const plan::SelectFromWhere& select, const std::set<std::string>& joined) {
+std::vector<Term> own_tests(const plan::SelectFromWhere& select,
+                            const std::set<std::string>& joined) {
   std::vector<Term> tests = without_implied(select.conjuncts);
   std::erase_if(tests, [&](const Term& test) {
     return test.is("isnotnull") && test.arguments[0].is_column() &&
@@ -179,7 +180,8 @@ bool window_to_group(Rewrite& rewrite) {
   Select totals{.from = {read->rows.name}, .aggregates = read->totals};
   for (const Term& key : read->keys) {
     totals.group_by.push_back(
-        {rewrite.sql(key), key.is_column() ? "" : fmt::format("key_{}", totals.group_by.size() + 1)});
+        {rewrite.sql(key),
+         key.is_column() ? "" : fmt::format("key_{}", totals.group_by.size() + 1)});
   }
   replace_window(rewrite, read->rows, rewrite.define("totals", {totals}));
   return true;

@@ -31,7 +31,8 @@ Edits sets_in_sql(const Target& target, int block) {
 Edits sets_in_calls(const Flow& flow, const Node& aggregate) {
   const Code code(flow, aggregate.span.file);
   const Range statement = code.statement_of(aggregate.span);
-  const int agg = code.tokens().find({code.token_at(aggregate.span.begin), statement.end}, {"agg"});
+  int agg = code.token_at(aggregate.span.begin);
+  while (agg < statement.end && !code[agg].is("agg")) agg = code.tokens().next(agg);
   const Range arguments = code[agg + 1].is("(") ? code.tokens().inside(agg + 1) : Range();
   Edits edits;
   const std::string prefix = code.functions_prefix(edits);
@@ -46,8 +47,9 @@ Edits sets_in_calls(const Flow& flow, const Node& aggregate) {
     }
     int begin = at;
     while (code[begin - 1].is(".")) begin -= 2;
-    edits.push_back({code.span({begin, end}), fmt::format("{0}size({0}collect_set({1})).cast(\"long\")",
-                                                          prefix, code.text(inside))});
+    edits.push_back(
+        {code.span({begin, end}),
+         fmt::format("{0}size({0}collect_set({1})).cast(\"long\")", prefix, code.text(inside))});
     ++counts;
   }
   if (counts < 2) {

@@ -4,10 +4,10 @@
 
 #include "afterglow/base/text.h"
 #include "patch/sql/editor.h"
-#include "patch/sql/key_search.h"
 #include "patch/sql/group_keys.h"
-#include "patch/sql/split_totals.h"
+#include "patch/sql/key_search.h"
 #include "patch/sql/rewrites.h"
+#include "patch/sql/split_totals.h"
 #include "read/readers.h"
 
 namespace afterglow::source {

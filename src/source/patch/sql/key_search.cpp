@@ -166,7 +166,8 @@ class KeySearch {
     auto [name, position] = output_of(view, equal);
     // A window may lose whole partitions, and no other rows.
     const auto is_by_key = [&](const WindowCall& call) {
-      return std::ranges::any_of(call.keys, [&](Range key) { return has(equal, view.column_at(key)); });
+      return std::ranges::any_of(call.keys,
+                                 [&](Range key) { return has(equal, view.column_at(key)); });
     };
     if (name.empty() || !std::ranges::all_of(window_calls_of(view), is_by_key)) return std::nullopt;
     for (int at = view.sql->top;

@@ -110,10 +110,9 @@ class SharedTotals {
           add(editor.words("count(CASE WHEN {} THEN 1 END)", tests_->tests[branch]), "count") +
           " > 0");
     }
-    editor.replace(done.front(),
-                   where.empty() ? editor.words("FROM {}", name_)
-                                 : editor.words("FROM {} WHERE {}", name_,
-                                                join(where, editor.words(" AND "))));
+    editor.replace(done.front(), where.empty() ? editor.words("FROM {}", name_)
+                                               : editor.words("FROM {} WHERE {}", name_,
+                                                              join(where, editor.words(" AND "))));
     editor.reshape();
   }
 
@@ -146,7 +145,8 @@ class SharedTotals {
       if (view.column_at(key) != nullptr) continue;
       for (const Range repeat : repeats_of(view, key)) places.emplace_back(repeat, identity);
     }
-    for (const ColumnUse& use : view.uses) places.emplace_back(use.range, identity_of(view, use.range));
+    for (const ColumnUse& use : view.uses)
+      places.emplace_back(use.range, identity_of(view, use.range));
     std::ranges::stable_sort(places, std::greater(),
                              [](const auto& place) { return place.first.size(); });
     for (const auto& [range, identity] : places) {

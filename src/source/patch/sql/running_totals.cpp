@@ -56,8 +56,8 @@ struct JoinTerms {
   std::vector<std::string> moved;      ///< From ON to WHERE.
 };
 
-std::optional<JoinTerms> read_terms(const SqlEditor& editor, int summed, const std::string& position,
-                                    Words keys) {
+std::optional<JoinTerms> read_terms(const SqlEditor& editor, int summed,
+                                    const std::string& position, Words keys) {
   const SelectView& view = editor.view();
   const bool is_outer = !editor.sql().items[1].is_inner();
   JoinTerms terms;
@@ -137,13 +137,12 @@ Edits edit_join_to_window(const Target& target) {
   const Range relations = {sql.from.begin + 1, sql.from.end};
   const std::string line = editor.newline_below(relations.begin, 1);
   columns.listed.insert(columns.listed.begin(), "*");
-  editor.replace(
-      relations,
-      editor.words("(SELECT {}{}FROM {}{}) {}",
-                   join(columns.listed, "," + editor.newline_below(relations.begin, 8)), line,
-                   editor.copy(sql.items[summed].relation),
-                   is_outer ? "" : editor.words("{}WHERE {}", line, window.can_match()),
-                   editor.flow()[sql.items[1 - summed].node].alias));
+  editor.replace(relations,
+                 editor.words("(SELECT {}{}FROM {}{}) {}",
+                              join(columns.listed, "," + editor.newline_below(relations.begin, 8)),
+                              line, editor.copy(sql.items[summed].relation),
+                              is_outer ? "" : editor.words("{}WHERE {}", line, window.can_match()),
+                              editor.flow()[sql.items[1 - summed].node].alias));
   editor.reshape();
   return edits;
 }

@@ -29,8 +29,8 @@ bool can_share_pass(const SelectView& first, const SelectView& other) {
     return found == sql.common_tables.end() || found->second == table.second;
   };
   return sql.tokens == first.sql->tokens && sql.is_plain && !sql.has_window &&
-         sql.tail.size() == 0 && !sql.items.empty() &&
-         !calls_random(other.tokens(), sql.all) && shared_parts(first) == shared_parts(other) &&
+         sql.tail.size() == 0 && !sql.items.empty() && !calls_random(other.tokens(), sql.all) &&
+         shared_parts(first) == shared_parts(other) &&
          std::ranges::all_of(first.sql->common_tables, same_tables);
 }
 
@@ -90,7 +90,8 @@ std::string BranchTests::from_where(const SqlEditor& editor) const {
   std::vector<std::string> where;
   where.reserve(common.size() + 1);
   for (const SqlTerm* term : common) where.push_back(as_conjunct(editor, *term));
-  if (std::string wanted = any(editor, "\n    "); !wanted.empty()) where.push_back(std::move(wanted));
+  if (std::string wanted = any(editor, "\n    "); !wanted.empty())
+    where.push_back(std::move(wanted));
   return editor.copy(editor.sql().from) +
          (where.empty() ? "" : editor.words("\nWHERE {}", join(where, editor.words("\n  AND "))));
 }

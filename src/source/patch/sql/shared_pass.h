@@ -33,8 +33,8 @@ struct BranchTests {
   std::string from_where(const SqlEditor& editor) const;
 };
 
-/// Makes the SELECT, and all others with its FROM and keys, read their totals from one shared query.
-/// Nothing if there is no other. `aggregate` is the SELECT's own in the plan.
+/// Makes the SELECT, and all others with its FROM and keys, read their totals from one shared
+/// query. Nothing if there is no other. `aggregate` is the SELECT's own in the plan.
 std::optional<Edits> merge_keyed_totals(const Target& target, const model::Operator& aggregate,
                                         int block);
 

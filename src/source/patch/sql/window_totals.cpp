@@ -42,12 +42,17 @@ std::vector<WindowCall> totals_of(const Target& target, const SqlEditor& editor)
     const bool is_unnamed = std::ranges::any_of(view.sql->outputs, [&](const Output& output) {
       return output.all.holds(call.range) && output.name.empty();
     });
+    // A name that FROM does not give may be an alias of this SELECT.
+    const auto is_of_from = [](const ColumnUse& use) { return use.item >= 0; };
     return view.sql->list.holds(call.range) && !is_unnamed &&
-           words::is_one_of(view.tokens()[call.range.begin].text, {"sum", "count", "min", "max", "avg"}) &&
+           std::ranges::all_of(view.uses_in(call.range), is_of_from) &&
+           words::is_one_of(view.tokens()[call.range.begin].text,
+                            {"sum", "count", "min", "max", "avg"}) &&
            std::ranges::is_permutation(call.keys, calls.front().keys, has_same_key);
   };
   if (calls.empty() || !std::ranges::all_of(calls, can_move) || view.sql->is_grouped ||
-      !view.sql->is_plain || !view.is_resolved() || calls_random(view.tokens(), view.sql->all)) {
+      !view.sql->is_plain || (view.sql->outer >= 0 && !view.is_resolved()) ||
+      calls_random(view.tokens(), view.sql->all)) {
     throw Refusal("The window at {} is more than named totals by columns of its FROM.",
                   editor.place());
   }
@@ -81,8 +86,9 @@ Edits edit_window_to_group(const Target& target) {
   std::vector<std::string> grouping;
   grouping.reserve(keys.size());
   for (const Range key : keys) grouping.push_back(editor.copy(key));
-  editor.insert_after(sql.where.end - 1, editor.words("{}GROUP BY {}", editor.newline(sql.from.begin),
-                                                      join(grouping, ", ")));
+  editor.insert_after(
+      sql.where.end - 1,
+      editor.words("{}GROUP BY {}", editor.newline(sql.from.begin), join(grouping, ", ")));
   editor.reshape();
   return edits;
 }
@@ -94,7 +100,8 @@ Edits edit_window_to_join(const Target& target) {
   const std::vector<WindowCall> calls = totals_of(target, editor);
   target.require_own(sql.top);
   const std::string name = editor.new_name(
-      editor.copy({calls.front().keys.front().end - 1, calls.front().keys.front().end}) + "_totals");
+      editor.copy({calls.front().keys.front().end - 1, calls.front().keys.front().end}) +
+      "_totals");
   std::vector<std::string> grouping;
   std::vector<std::string> listed;
   std::vector<std::string> tests;
@@ -122,11 +129,11 @@ Edits edit_window_to_join(const Target& target) {
   } else {
     editor.insert_after(sql.from.end - 1, editor.words("{}JOIN {} ON {}", line, name, on));
   }
-  editor.add_common_table(
-      name,
-      editor.words("SELECT {}\n{}{}{}\nGROUP BY {}", join(listed, ",\n       "), editor.copy(sql.from),
-                   sql.where.size() > 0 ? "\n" : "", editor.copy(sql.where), join(grouping, ", ")),
-      {editor.view().id});
+  editor.add_common_table(name,
+                          editor.words("SELECT {}\n{}{}{}\nGROUP BY {}", join(listed, ",\n       "),
+                                       editor.copy(sql.from), sql.where.size() > 0 ? "\n" : "",
+                                       editor.copy(sql.where), join(grouping, ", ")),
+                          {editor.view().id});
   editor.reshape();
   return edits;
 }

@@ -312,7 +312,11 @@ bool TypedPlan::mentions(const Operator& top, const Attribute& column) const {
       const std::size_t end = kind(op) == Kind::kReuse ? op.text.find("], ") : op.text.npos;
       named->second = attributes(replace_all(op.text.substr(0, end), " AS ", " "));
     }
-    if (std::ranges::find(named->second, column) != named->second.end()) return true;
+    // Of a name with spaces, the text gives only the last word.
+    const auto is_it = [&](const Attribute& found) {
+      return found.id == column.id && column.name.ends_with(found.name);
+    };
+    if (std::ranges::any_of(named->second, is_it)) return true;
   }
   return false;
 }

@@ -51,6 +51,7 @@ ALWAYS_MET = (
     r"An average of decimals may be rounded the other way in its last digit",
     r"No result depends on which .*",
     r"Nothing takes its columns by position: .*",
+    r"Both sides of the join are \w+, and any filter on one side alone .*",
     r"Any new column or union that the query makes of the join's left side .*",
 )
 

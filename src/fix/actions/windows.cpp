@@ -98,10 +98,11 @@ std::vector<Term> own_tests(const plan::SelectFromWhere& select,
 }
 
 std::optional<SelfJoined> read_self_joined(Rewrite& rewrite, const Operator& join,
-                                           plan::Side summed, const std::set<std::string>& joined) {
+                                           const plan::RunningTotals& running,
+                                           const std::set<std::string>& joined) {
   const plan::TypedPlan& plan = rewrite.plan();
-  const Operator& top = plan.at(join.children[static_cast<std::size_t>(summed)]);
-  const Operator& other = plan.at(join.children[1 - static_cast<std::size_t>(summed)]);
+  const Operator& top = plan.at(join.children[static_cast<std::size_t>(running.summed)]);
+  const Operator& other = plan.at(join.children[1 - static_cast<std::size_t>(running.summed)]);
   const auto as_table = [&](const Operator& side) {
     std::optional<plan::SelectFromWhere> select = plan::as_select(plan, side);
     return select && select->scans.size() == 1 && keeps_column_names(*select) ? select
@@ -126,8 +127,19 @@ std::optional<SelfJoined> read_self_joined(Rewrite& rewrite, const Operator& joi
         rows.select.from.name));
     if (!rewrite.require_repeatable(top, rows.select.from.name)) return std::nullopt;
   }
-  rows.scope = [tables, &plan, &top, named = rewrite.by_name()](const plan::Attribute& column) {
-    const int side = plan.mentions(top, column) ? 1 : 0;
+  const std::vector<plan::Attribute> grouped =
+      plan::attributes(afterglow::join(plan.aggregate(*running.aggregate)->keys, ", "));
+  rows.scope = [tables, grouped, &rewrite, &top, &other,
+                named = rewrite.by_name()](const plan::Attribute& column) {
+    bool is_summed = rewrite.plan().mentions(top, column);
+    // A log does not name an aggregate's results.
+    if (is_summed == rewrite.plan().mentions(other, column)) {
+      is_summed = std::ranges::count(grouped, column) == 0;
+      rewrite.require(
+          "The query takes each total from the rows in the range, and groups by columns of the "
+          "other side: the log does not name the side of every column.");
+    }
+    const int side = is_summed ? 1 : 0;
     const std::optional<plan::SelectFromWhere>& table = tables.at(side);
     std::optional<Term> term = table ? table->scope()(column) : named(column);
     if (term) term->relation = side;
@@ -211,7 +223,7 @@ bool join_to_window(Rewrite& rewrite) {
       is_step_of_distinct(plan, *running->aggregate)) {
     return false;
   }
-  std::optional<SelfJoined> rows = read_self_joined(rewrite, *op, running->summed, joined);
+  std::optional<SelfJoined> rows = read_self_joined(rewrite, *op, *running, joined);
   if (!rows) return false;
   const plan::Scope scope = through_project(plan, *plan.consumer(*op), rows->scope);
   const bool is_outer = join.type == plan::JoinType::kLeftOuter;

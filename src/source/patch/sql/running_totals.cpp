@@ -69,6 +69,10 @@ std::optional<JoinTerms> read_terms(const SqlEditor& editor, int summed,
     }
     const std::vector<ColumnUse> uses = view.uses_in(term.range);
     const ColumnUse& own = *std::ranges::find(uses, summed, &ColumnUse::item);
+    // The frame takes its bounds from this run's plan.
+    for (int at = term.range.begin; at < term.range.end; ++at) {
+      if (view.tokens()[at].kind == TokenKind::kTemplate) return std::nullopt;
+    }
     if (term.items.size() != 2 || (is_outer && term.on < 0) ||
         std::ranges::count(uses, own.name, &ColumnUse::name) != std::ssize(uses)) {
       return std::nullopt;

@@ -107,6 +107,38 @@ def test_a_fix_shows_the_finding_that_went_and_its_prediction():
         assert "faster" in text and "was predicted to save" in text and "the run saved" in text
 
 
+def test_work_that_several_gone_findings_share_is_predicted_once():
+    logs = TESTDATA / "unplanted/logs"
+    result = compare(logs / "finance_marts.zstd", logs / "finance_marts.patched.zstd")
+    savings = [finding["saving"]["wall_ms"] for finding in result["findings_gone"]]
+    predicted, duration = result["predicted_saving"], result["before"]["application"]["duration_ms"]
+    assert max(savings) <= predicted["wall_ms"] <= predicted["high_ms"] < duration < sum(savings)
+
+
+def test_a_run_that_skipped_the_queries_after_its_writes_is_not_called_faster(tmp_path):
+    whole = TESTDATA / "unplanted/logs/inventory_models.zstd"
+    edited = Log(whole)
+    last = edited.all("SQLExecutionStart")[-1]
+    end = {**edited.one("ApplicationEnd"), "Timestamp": last["time"]}
+    edited.events[edited.events.index(last) :] = [end]
+    result = compare(whole, edited.save(tmp_path))
+    assert "shorter" in result["summary"] and "the second run lacks" in result["summary"]
+    assert "may have stopped early" in result["caveats"][0]
+
+
+def test_a_run_with_all_its_writes_says_how_many_fewer_queries_it_ran():
+    logs = TESTDATA / "unplanted/logs"
+    summary = compare(logs / "orders_etl.zstd", logs / "orders_etl.patched.zstd")["summary"]
+    assert " faster (" in summary and "as many writes, but ran 3 queries fewer" in summary
+
+
+def test_a_cause_names_a_pandas_function_that_went_and_repeats_nothing():
+    logs = TESTDATA / "unplanted/logs"
+    causes = compare(logs / "churn_features.zstd", logs / "churn_features.patched.zstd")["causes"]
+    assert "to Python for habits" in causes[0]["message"]
+    assert causes[0]["message"].count("now broadcasts payments") == 1
+
+
 def test_a_run_that_ended_early_is_not_called_faster(tmp_path):
     whole, cut = LOGS / "healthy-full-scans/run.zstd", Log("healthy-full-scans", "run")
     result = compare(whole, cut.cut(cut.duration // 2).save(tmp_path))

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "afterglow/base/name_set.h"
 #include "afterglow/base/statistics.h"
@@ -28,6 +30,43 @@ struct Trace {
 
 std::string or_none(const Names& names) { return names.empty() ? "none" : spoken(names); }
 
+/// "2 broadcast-hash joins and 1 sort-merge join"
+std::string counted_joins(const Names& strategies) {
+  std::map<std::string, int> counts;
+  for (const std::string& strategy : strategies) ++counts[strategy];
+  Names parts;
+  for (const auto& [strategy, count] : counts)
+    parts.push_back(format_count(count, strategy + " join"));
+  return spoken(parts);
+}
+
+std::string joins_text(const QueryPair& pair) {
+  const Names gone = subtract(pair.before.joins, pair.after.joins);
+  const Names added = subtract(pair.after.joins, pair.before.joins);
+  if (added.empty()) return "it no longer runs " + counted_joins(gone);
+  if (gone.empty()) return "it now also runs " + counted_joins(added);
+  return fmt::format("it runs {} in place of {}", counted_joins(added), counted_joins(gone));
+}
+
+std::string caching_text(const Names& before, const Names& after) {
+  if (before.empty()) return "The job now caches data, as " + spoken(after);
+  if (after.empty()) return "The job no longer caches data";
+  return "The storage level of cached data went " + from_to(spoken(before), spoken(after));
+}
+
+/// The pandas and Arrow functions that a plan calls. The gate does not count the loss of one as a
+/// change, but it often holds most of a query's time.
+Names batch_functions(const plandiff::Shape& shape) {
+  Names functions;
+  for (const plandiff::Step& step : shape) {
+    const auto* python = step.as<plandiff::PythonStep>();
+    if (python == nullptr || python->row_at_a_time) continue;
+    for (const std::string& call : python->calls)
+      functions.push_back(call.substr(0, call.find('(')));
+  }
+  return as_set(std::move(functions));
+}
+
 std::vector<Trace> traces_in(const QueryPair& pair) {
   const Work& before = pair.before.work;
   const Work& after = pair.after.work;
@@ -37,10 +76,7 @@ std::vector<Trace> traces_in(const QueryPair& pair) {
   };
   std::vector<Trace> traces;
   if (pair.before.joins != pair.after.joins) {
-    traces.push_back(
-        {"joins went " + from_to(or_none(subtract(pair.before.joins, pair.after.joins)),
-                                 or_none(subtract(pair.after.joins, pair.before.joins))),
-         {"join", "adaptive.enabled", "cbo", "advisory"}});
+    traces.push_back({joins_text(pair), {"join", "adaptive.enabled", "cbo", "advisory"}});
   }
   if (differ(before.spill_bytes, after.spill_bytes, 2) &&
       std::abs(after.spill_bytes - before.spill_bytes) > kMiB) {
@@ -55,20 +91,21 @@ std::vector<Trace> traces_in(const QueryPair& pair) {
                       {"memory", "javaoptions", "serializer"}});
   }
   if (differ(each(before.tasks, pair.before), each(after.tasks, pair.after), 1.25)) {
-    traces.push_back(
-        {"tasks went " + from_to(format_count(before.tasks), format_count(after.tasks)),
-         {"partition", "parallelism", "adaptive.", "opencost", "split"}});
+    traces.push_back({"the number of tasks went " +
+                          from_to(format_count(before.tasks), format_count(after.tasks)),
+                      {"partition", "parallelism", "adaptive.", "opencost", "split"}});
   }
   if (differ(before.shuffle_bytes, after.shuffle_bytes, 1.5) &&
       std::abs(after.shuffle_bytes - before.shuffle_bytes) > kMiB) {
-    traces.push_back({"shuffle went " + from_to(format_bytes(before.shuffle_bytes),
-                                                format_bytes(after.shuffle_bytes)),
+    traces.push_back({"shuffled data went " + from_to(format_bytes(before.shuffle_bytes),
+                                                      format_bytes(after.shuffle_bytes)),
                       {"compress", "serializer", "join", "bloom"}});
   }
   if (differ(before.failed_ms, after.failed_ms, 2) &&
       std::abs(after.failed_ms - before.failed_ms) > 0.05 * task_ms) {
-    traces.push_back({"failed attempts went " + times_from_to(before.failed_ms, after.failed_ms),
-                      {"memory", "partition"}});
+    traces.push_back(
+        {"the time in failed attempts went " + times_from_to(before.failed_ms, after.failed_ms),
+         {"memory", "partition"}});
   }
   return traces;
 }
@@ -155,17 +192,22 @@ std::vector<Trace> plan_differences(const QueryPair& pair) {
       pair.delta_ms() > 0 ? plandiff::Direction::kImprovement : plandiff::Direction::kRegression;
   std::vector<Trace> found;
   std::vector<Trace> against;
+  const Names functions =
+      subtract(batch_functions(pair.before.shape), batch_functions(pair.after.shape));
+  if (!functions.empty() && pair.delta_ms() < 0)
+    found.push_back(
+        {"It no longer sends batches of rows to Python for " + spoken(functions), {"arrow"}});
+  std::set<std::string> told;
   for (const plandiff::Change& change :
        plandiff::compare_shapes(pair.before.shape, pair.after.shape)) {
-    if (change.kind == plandiff::ChangeKind::kFilterUnconfirmed) continue;
+    if (change.kind == plandiff::ChangeKind::kFilterUnconfirmed ||
+        !told.insert(change.message).second)
+      continue;
     (change.direction() == contrary ? against : found)
         .push_back({change.message, levers_for(change.kind)});
   }
   if (pair.old_run.cached != pair.new_run.cached) {
-    found.push_back(
-        {"Cached data went " + from_to(or_none(pair.old_run.cached), or_none(pair.new_run.cached)),
-         {},
-         Reason::kCaching});
+    found.push_back({caching_text(pair.old_run.cached, pair.new_run.cached), {}, Reason::kCaching});
   }
   if (!found.empty()) return found;
   if (std::optional<Trace> rewrite = rewrite_in(pair))

@@ -41,7 +41,7 @@ void show_rows(Screen& screen, std::string heading, std::string_view alignment,
 
 std::string comparison_text(const ComparedRuns& runs, const ComparisonView& view) {
   Screen screen(view.colour);
-  screen.line(comparison_headline(runs), Ink::kBold);
+  screen.paragraph({}, comparison_headline(runs), Ink::kBold);
   for (const std::string& caveat : comparison_caveats(runs))
     screen.paragraph({"But: ", Ink::kYellow}, caveat);
   show_causes(screen, runs.times);

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "afterglow/base/statistics.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
+#include "afterglow/facts/bookkeeping.h"
 #include "afterglow/facts/outcome.h"
 #include "afterglow/facts/queries.h"
 
@@ -17,12 +20,52 @@ std::size_t count_writes(const facts::Facts& facts) {
   return facts::sites_of(facts, plan::Kind::kWrite).size();
 }
 
-/// The second run stopped early, or does less: it lacks queries, and has none in their place. A job
-/// that still makes all of its writes has only lost counts and the like.
+/// The job's own queries that ran a job, from a moment on.
+std::int64_t count_queries(const facts::Facts& facts, model::Millis since = 0,
+                           const std::set<std::int64_t>& except = {}) {
+  return std::ranges::count_if(facts.run().executions, [&](const model::Execution& execution) {
+    return execution.start >= since && !execution.job_ids.empty() &&
+           !except.contains(execution.id) && facts.get<facts::Bookkeeping>().of(execution).empty();
+  });
+}
+
+model::Millis end_of_writes(const facts::Facts& facts) {
+  model::Millis end = 0;
+  for (const facts::Site& write : facts::sites_of(facts, plan::Kind::kWrite))
+    end = std::max(end, write.query->execution().end);
+  return end;
+}
+
+/// The queries that a fix was to delete or merge, such as logged counts.
+std::set<std::int64_t> queries_to_remove(const ComparedRuns& runs) {
+  std::set<std::int64_t> ids;
+  for (const analysis::Finding* finding : runs.findings.gone) {
+    if (finding->rule.starts_with("driver."))
+      ids.insert(finding->sql_ids.begin(), finding->sql_ids.end());
+  }
+  return ids;
+}
+
+bool has_fewer_plans(const history::RunComparison& times) {
+  return times.related && times.common.only_before > times.common.only_after;
+}
+
+/// The second run stopped early, or does less: it has fewer writes, or fewer of the queries that
+/// follow the last write. Earlier queries may be counts and the like, which a job can do without.
 bool lacks_queries(const ComparedRuns& runs) {
-  const history::RunComparison& times = runs.times;
-  if (!times.related || times.common.only_before <= times.common.only_after) return false;
-  return count_writes(runs.before) == 0 || count_writes(runs.after) < count_writes(runs.before);
+  if (!has_fewer_plans(runs.times)) return false;
+  const std::size_t writes = count_writes(runs.before);
+  return writes == 0 || count_writes(runs.after) < writes ||
+         count_queries(runs.after, end_of_writes(runs.after)) <
+             count_queries(runs.before, end_of_writes(runs.before), queries_to_remove(runs));
+}
+
+std::string fewer_queries_text(const ComparedRuns& runs) {
+  if (!has_fewer_plans(runs.times)) return "";
+  const std::int64_t fewer = count_queries(runs.before) - count_queries(runs.after);
+  if (fewer <= 0) return "";
+  return fmt::format("; the second run made as many writes, but ran {} fewer",
+                     format_count(fewer, "query"));
 }
 
 std::string common_work_text(const history::CommonWork& common) {
@@ -64,10 +107,11 @@ std::string comparison_headline(const ComparedRuns& runs) {
                        format_count(times.common.only_before, "query"),
                        common_work_text(times.common));
   }
-  return fmt::format("{} {} ({}): {}{}", format_duration(size, longer_ms),
+  return fmt::format("{} {} ({}): {}{}{}", format_duration(size, longer_ms),
                      comparable ? (more ? "slower" : "faster") : (more ? "longer" : "shorter"),
                      format_share(share), span,
-                     unexplained ? ", but no cause stands out from noise" : "");
+                     unexplained ? ", but no cause stands out from noise" : "",
+                     fewer_queries_text(runs));
 }
 
 std::vector<std::string> comparison_caveats(const ComparedRuns& runs) {
@@ -98,7 +142,7 @@ std::string prediction_text(const ComparedRuns& runs) {
   const double real = -runs.times.delta_ms();
   const double longest = std::max<double>(std::abs(real), predicted->high_ms);
   return fmt::format("Fixing {} was predicted to save {} ({}); the run {} {}.",
-                     runs.findings.gone.size() == 1 ? "that" : "those",
+                     runs.findings.gone.size() == 1 ? "that" : "those together",
                      format_duration(predicted->wall_ms, longest),
                      format_duration_range(predicted->low_ms, predicted->high_ms, longest),
                      real < 0 ? "lost" : "saved", format_duration(std::abs(real), longest));

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <set>
+
 #include "afterglow/base/text.h"
 #include "afterglow/base/version.h"
 #include "afterglow/facts/cluster.h"
@@ -32,7 +35,7 @@ Json side_data(const facts::Facts& facts) {
           {"texts", packer.texts()}};
 }
 
-/// The queries whose plans differ, the longest first.
+/// The queries whose plans differ, the longest in either run first.
 void add_plan_diffs(Json& data, const ComparedRuns& runs) {
   const std::vector<history::Query> before = history::queries_of(runs.before.run());
   const std::vector<history::Query> after = history::queries_of(runs.after.run());
@@ -41,7 +44,8 @@ void add_plan_diffs(Json& data, const ComparedRuns& runs) {
     return before[pair.before].shape == after[pair.after].shape;
   });
   std::ranges::stable_sort(pairs, std::greater(), [&](const auto& pair) {
-    return after[pair.after].usage.value_or(history::Usage()).wall_ms;
+    return std::max(before[pair.before].usage.value_or(history::Usage()).wall_ms,
+                    after[pair.after].usage.value_or(history::Usage()).wall_ms);
   });
   data["changed_plans"] = pairs.size();
   Json& plans = data["plans"] = Json::array();
@@ -57,10 +61,13 @@ void add_plan_diffs(Json& data, const ComparedRuns& runs) {
     const auto change = [](const plandiff::Change& one) {
       return Json{{"direction", to_string(one.direction())}, {"message", one.message}};
     };
+    std::vector<plandiff::Change> changes = plandiff::compare_shapes(was.shape, is.shape);
+    std::set<std::string> told;
+    std::erase_if(changes, [&](const auto& one) { return !told.insert(one.message).second; });
     plans.push_back(
         {{"query",
           execution != nullptr ? runs.after.get<facts::Names>().label(*execution) : is.name},
-         {"changes", array_of(plandiff::compare_shapes(was.shape, is.shape), change)},
+         {"changes", array_of(changes, change)},
          {"lines", array_of(diff, [](const std::string& line) { return excerpt(line, 240); })}});
   }
 }

@@ -143,7 +143,8 @@ void add_repeats(const std::vector<QueryResult*>& job) {
     Change change = {
         {.tables = use.read,
          .message = fmt::format("This query of {} now runs {}, not {}", spoken(use.read),
-                                format_count(after.repeats, "time"), runs.mapped()),
+                                format_count(after.repeats, "time"),
+                                runs.mapped() == 1 ? "once" : format_count(runs.mapped())),
          .fix = only_looks(after)
                     ? std::string(kActionFix)
                     : "Do the work in one query in place of a loop, or cache what the runs share."},

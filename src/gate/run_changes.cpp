@@ -62,8 +62,9 @@ std::vector<Change> broken_budgets(const Query& before, const Query& after,
     changes.push_back(
         {{.message = fmt::format("{} rose from {} to {}, over the budget of {} for {}",
                                  budget.label, amount(*was), amount(*is), amount(allowed),
-                                 scale < 1.05 ? "an input that is no larger"
-                                              : fmt::format("{:.1f} times the input", scale)),
+                                 scale < 1.05    ? "an input that is no larger"
+                                 : scale >= 1000 ? "a far larger input"
+                                                 : fmt::format("{:.1f} times the input", scale)),
           .fix = fmt::format("Find the cause with `afterglow compare` on the two logs, or raise {} "
                              "in [gate.budgets].",
                              budget.name)},

@@ -14,10 +14,11 @@
 namespace afterglow::render {
 namespace {
 
-std::string change_markdown(const gate::Judged& judged) {
+std::string change_markdown(const Told& told) {
+  const gate::Judged& judged = *told.judged;
   const gate::Change& change = judged.change;
   std::string text = fmt::format("**{}** `{}`: {}\n\n", standing_of(judged), change.id(),
-                                 markdown_text(change_text(change)));
+                                 markdown_text(told.text()));
   const auto add = [&](std::string_view label, std::string_view what) {
     if (!what.empty()) text += fmt::format("*{}:* {}\n\n", label, markdown_text(what));
   };
@@ -34,7 +35,7 @@ std::string change_markdown(const gate::Judged& judged) {
 std::string query_markdown(const gate::QueryResult& query) {
   constexpr std::size_t kLongestPlan = 100;
   std::string text = fmt::format("### {}\n\n", markdown_text(query_title(query)));
-  for (const gate::Judged& judged : query.changes) text += change_markdown(judged);
+  for (const Told& told : distinct_changes(query)) text += change_markdown(told);
   const std::vector<std::string> diff =
       query.fails() ? plan_diff(query) : std::vector<std::string>();
   if (diff.size() < 2 || diff.size() > kLongestPlan) return text;

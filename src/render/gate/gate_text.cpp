@@ -36,15 +36,15 @@ void show_verdict(Screen& screen, const gate::Result& result) {
 }  // namespace
 
 void show_changes(Screen& screen, const gate::QueryResult& query) {
-  for (const gate::Judged& judged : query.changes) {
+  for (const Told& told : distinct_changes(query)) {
+    const gate::Judged& judged = *told.judged;
     const gate::Change& change = judged.change;
     const std::string_view standing = standing_of(judged);
     const Ink ink = standing == "error"     ? Ink::kRed
                     : standing == "warning" ? Ink::kYellow
                     : standing == "better"  ? Ink::kGreen
                                             : Ink::kDim;
-    screen.paragraph(change_label(standing, ink),
-                     fmt::format("{} [{}]", change_text(change), change.id()));
+    screen.paragraph(change_label(standing, ink), fmt::format("{} [{}]", told.text(), change.id()));
     if (judged.waived)
       screen.paragraph(change_label("reason", Ink::kDim), *judged.waived, Ink::kDim);
     if (judged.level > gate::Level::kNote && !judged.waived) show_diff(screen, change_diff(change));

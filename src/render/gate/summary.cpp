@@ -89,10 +89,41 @@ std::vector<const gate::QueryResult*> changed_queries(const gate::Result& result
   return queries;
 }
 
+std::string Told::text() const {
+  const gate::Change& change = judged->change;
+  if (times == 1) return change_text(change);
+  return fmt::format("{} (in {} places){}{}", change.message, times,
+                     change.reason.empty() ? "" : ". ", change.reason);
+}
+
+std::vector<Told> distinct_changes(const gate::QueryResult& query) {
+  std::vector<Told> told;
+  std::map<std::string, std::size_t> positions;
+  for (const gate::Judged& judged : query.changes) {
+    const std::string key = fmt::format(
+        "{}\n{}\n{}\n{}\n{}", standing_of(judged), change_text(judged.change),
+        location_text(judged), judged.waived.value_or(""), judged.cost ? judged.cost->message : "");
+    const auto [entry, is_new] = positions.emplace(key, told.size());
+    if (is_new) {
+      told.push_back({&judged});
+    } else {
+      ++told[entry->second].times;
+    }
+  }
+  return told;
+}
+
 std::string query_title(const gate::QueryResult& query) {
-  const std::string& name = query.query().name;
-  if (query.before == nullptr || query.before->name == name) return name;
-  return fmt::format("{} (against {})", name, query.before->name);
+  const gate::Query& own = query.query();
+  std::string title = own.name;
+  for (const plandiff::Step& step : own.shape) {
+    const auto* write = step.as<plandiff::WriteStep>();
+    if (own.named || write == nullptr || write->table.empty()) continue;
+    title += ", which writes " + write->table;
+    break;
+  }
+  if (query.before == nullptr || query.before->name == own.name) return title;
+  return fmt::format("{} (against {})", title, query.before->name);
 }
 
 std::string stale_waiver_text(const gate::StaleWaiver& stale) {

@@ -24,7 +24,16 @@ bool can_accept(const gate::Result& result);
 bool needs_attention(const gate::QueryResult& query);
 /// The queries that have changes: those that fail, those that need attention, then the rest.
 std::vector<const gate::QueryResult*> changed_queries(const gate::Result& result);
-/// Its name, and its old name if that was another.
+/// A change, and how many of its query's changes read the same, as those of a loop of joins do.
+struct Told {
+  const gate::Judged* judged = nullptr;
+  std::size_t times = 1;
+
+  std::string text() const;
+};
+std::vector<Told> distinct_changes(const gate::QueryResult& query);
+/// Its name, and its old name if that was another. Spark gives many writes one name, so such a name
+/// is followed by what is written.
 std::string query_title(const gate::QueryResult& query);
 std::string stale_waiver_text(const gate::StaleWaiver& stale);
 /// The command that accepts the changes, quoted for a shell.

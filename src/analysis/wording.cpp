@@ -8,6 +8,7 @@
 #include "afterglow/base/text.h"
 #include "afterglow/base/threads.h"
 #include "afterglow/base/units.h"
+#include "afterglow/facts/cluster.h"
 #include "afterglow/facts/names.h"
 #include "afterglow/facts/operator_times.h"
 #include "afterglow/facts/outcome.h"
@@ -27,6 +28,28 @@ std::string as_sentence(std::string text) {
   return text;
 }
 
+/// A share of the time that savings are judged against, which leaves out a session's idle time.
+std::string share_of_run(double ms, const facts::Facts& facts) {
+  const model::Millis run_ms = facts.get<facts::Workload>().run_ms;
+  return fmt::format("{} of {}", format_share(std::min(1.0, ms / run_ms)),
+                     run_ms < facts.run().application.duration() ? "the time in jobs" : "the run");
+}
+
+/// Work that the log cannot see into, and the stage that held most of it.
+struct OpaqueTime {
+  double ms = 0;
+  std::map<int, double> by_stage;
+
+  void add(const model::Stage& stage, double more_ms) {
+    ms += more_ms;
+    by_stage[stage.id] += more_ms;
+  }
+  int longest_stage() const {
+    return std::ranges::max_element(by_stage, {}, [](const auto& one) { return one.second; })
+        ->first;
+  }
+};
+
 /// The largest part of the run in which the job's own code ran, which no rule can see into; empty
 /// if there is none of a fifth of the run.
 std::string opaque_work(const facts::Facts& facts) {
@@ -37,28 +60,30 @@ std::string opaque_work(const facts::Facts& facts) {
   // A stream has thousands of steps, so their times are first worked out on all cores.
   for_each_on_threads(facts.threads(), path.size(), kBatch,
                       [&](std::size_t i) { facts.get<facts::OperatorTimes>().of(*path[i].stage); });
-  std::map<std::string, double> wall_ms;
+  std::map<std::string, OpaqueTime> times;
   for (const facts::CriticalStep& step : path) {
     const model::Stage& stage = *step.stage;
     const double ms = step.end - step.start;
     if (!stage.sql_id && !facts::user_code_in(stage.name, stage.details).empty())
-      wall_ms["the RDD code of the job"] += ms;
+      times["the job's own RDD code"].add(stage, ms);
     for (const facts::OperatorTime& time : facts.get<facts::OperatorTimes>().of(stage)) {
       const facts::Query& query = facts::query_of(facts, *facts.run().find_execution(stage.sql_id));
       if (const plan::PythonUdf* udf = query.python_udf(*time.op)) {
-        wall_ms["the Python function " + shorten(join(udf->names, ", "), 40)] += ms * time.share;
+        times["the Python function " + shorten(join(udf->names, ", "), 40)].add(stage,
+                                                                                ms * time.share);
       } else if (contains(time.op->text, "ExistingRDD") || contains(time.op->text, "Scan[obj#")) {
-        wall_ms["the RDD code of the job"] += ms * time.share;
+        times["the job's own RDD code"].add(stage, ms * time.share);
       }
     }
   }
   const auto most =
-      std::ranges::max_element(wall_ms, {}, [](const auto& one) { return one.second; });
+      std::ranges::max_element(times, {}, [](const auto& one) { return one.second.ms; });
   const double run_ms = facts.get<facts::Workload>().run_ms;
-  if (most == wall_ms.end() || most->second < std::max<double>(kLeastMs, kLeastShare * run_ms))
+  if (most == times.end() || most->second.ms < std::max<double>(kLeastMs, kLeastShare * run_ms))
     return "";
-  return fmt::format("{} of the run goes to {}, which the log cannot see into",
-                     format_share(std::min(1.0, most->second / run_ms)), most->first);
+  return fmt::format(
+      "{} goes to {}, and the log does not show what that does. Profile it, starting with stage {}",
+      share_of_run(most->second.ms, facts), most->first, most->second.longest_stage());
 }
 
 /// The rules know how a scan, a shuffle and a write go wrong. A join or an aggregate may always
@@ -84,9 +109,10 @@ std::string query_logic(const facts::Facts& facts) {
   const auto [sql_id, id] =
       std::ranges::max_element(wall_ms, {}, [](const auto& one) { return one.second; })->first;
   const facts::Query& query = facts::query_of(facts, *facts.run().find_execution(sql_id));
-  return fmt::format("Joins, aggregates and windows take {} of the run, and the longest is {}",
-                     format_share(std::min(1.0, all_ms / run_ms)),
-                     plan::describe_relation(query, query.at(id)));
+  return fmt::format(
+      "Joins, aggregates and windows take {}, and the longest is {}. Look for a rewrite in the "
+      "plan of SQL {}",
+      share_of_run(all_ms, facts), plan::describe_relation(query, query.at(id)), sql_id);
 }
 
 /// Why a run without a warning cannot be called healthy; empty if it can.
@@ -95,8 +121,8 @@ std::string open_question(const Diagnosis& diagnosis, const facts::Facts& facts)
   for (const Finding* finding : diagnosis.listed()) {
     const sim::Saving* saving = finding->saving();
     if (saving != nullptr && saving->wall_ms >= 2000 && saving->wall_ms >= 0.1 * run_ms) {
-      return fmt::format("No gain is certain, but this may save about {}: {}",
-                         format_duration(saving->wall_ms), as_sentence(finding->message));
+      return fmt::format("{} Fixing that may save about {}, but the gain is not certain.",
+                         as_sentence(finding->message), format_duration(saving->wall_ms));
     }
   }
   std::string work = opaque_work(facts);
@@ -121,6 +147,12 @@ std::string nothing_found(const Diagnosis& diagnosis, const facts::Facts& facts,
   if (!focus.sql_id && !focus.stage_id) {
     if (std::string question = open_question(diagnosis, facts); !question.empty()) return question;
   }
+  for (const Finding* finding : diagnosis.listed()) {
+    if (finding->saving() == nullptr) {
+      return "No change would save much time, but there is something to check. " +
+             as_sentence(finding->message);
+    }
+  }
   return fmt::format("Nothing {}is worth changing{}.",
                      focus.sql_id || focus.stage_id ? "in this part " : "",
                      diagnosis.listed().empty() ? "" : ", beyond small gains");
@@ -134,11 +166,28 @@ std::string time_with_fixes(const Combined& combined, model::Millis duration) {
                        format_duration(combined.saving.high_ms), format_duration(duration));
   }
   const double left = duration - combined.saving.wall_ms;
-  return fmt::format(" {}: {} -> about {} ({}).", fixes, format_duration(duration),
-                     format_duration_range(left, left, duration),
+  return fmt::format(" {} would cut the run from {} to about {} ({}).", fixes,
+                     format_duration(duration), format_duration_range(left, left, duration),
                      count > 1 && combined.saving.kind == sim::SavingKind::kAssumed
-                         ? "with assumed savings"
+                         ? "partly assumed"
                          : to_string(combined.saving.kind));
+}
+
+/// Findings are judged against a session's time in jobs, so none of them tells of the rest.
+std::string idle_session_sentence(const facts::Facts& facts) {
+  constexpr model::Millis kLeastIdleMs = 60'000;
+  const model::Millis duration = facts.run().application.duration();
+  const facts::Workload& workload = facts.get<facts::Workload>();
+  if (workload.name != "interactive" || facts.run().jobs.empty() ||
+      facts.get<facts::Outcome>().failed() ||
+      duration - workload.run_ms < std::max(kLeastIdleMs, workload.run_ms))
+    return "";
+  const facts::Cluster& cluster = facts.get<facts::Cluster>();
+  return fmt::format(" This was an interactive session, and jobs ran for only {} of its {}.{}",
+                     format_duration(workload.run_ms), format_duration(duration),
+                     cluster.local || cluster.dynamic_allocation || cluster.executors == 0
+                         ? ""
+                         : " To free its executors, stop it when it is idle.");
 }
 
 std::string main_verdict(const Diagnosis& diagnosis, const facts::Facts& facts,
@@ -200,6 +249,7 @@ std::string write_verdict(const Diagnosis& diagnosis, const facts::Facts& facts,
   std::string verdict = main_verdict(diagnosis, facts, focus);
   if (diagnosis.history && !diagnosis.history->cliffs.empty() && !focus.sql_id && !focus.stage_id)
     verdict += " " + diagnosis.history->cliffs.front().message;
+  if (!focus.sql_id && !focus.stage_id) verdict += idle_session_sentence(facts);
   const std::string doubt = incomplete_log_sentence(facts.run());
   return doubt.empty() ? verdict : verdict + " " + doubt;
 }

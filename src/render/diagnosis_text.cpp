@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -63,7 +64,11 @@ void show_time(Screen& screen, const analysis::Diagnosis& diagnosis, model::Mill
   constexpr std::size_t kLabelIndent = 32;
   constexpr std::size_t kLabelWidth = 62;
   if (diagnosis.time.empty()) return;
-  screen.heading("WHERE THE TIME WENT");
+  const bool marked = std::ranges::any_of(diagnosis.time, [&](const auto& part) {
+    return !finding_numbers(part.finding_ids, listed).empty();
+  });
+  screen.heading(marked ? "WHERE THE TIME WENT (<- gives the findings about that part)"
+                        : "WHERE THE TIME WENT");
   const double longest =
       std::ranges::max(diagnosis.time, {}, &facts::TimePart::duration_ms).duration_ms;
   for (const analysis::LinkedTimePart& part : diagnosis.time) {
@@ -141,11 +146,34 @@ void show_checks(Screen& screen, const std::string& heading, Ink ink,
   }
 }
 
+/// Explains the word that follows each saving.
+void show_saving_kinds(Screen& screen, const analysis::Diagnosis& diagnosis, const Listed& listed) {
+  constexpr std::array kMeanings = {
+      R"("Measured" is the logged time of work that the fix removes.)",
+      R"("Modelled" comes from a formula fitted to this run's tasks.)",
+      R"("Assumed" rests on a guess at how much of the work the fix removes.)"};
+  std::set<sim::SavingKind> kinds;
+  for (const analysis::Finding* finding : listed) {
+    if (finding->saving() != nullptr) kinds.insert(finding->saving()->kind);
+  }
+  if (kinds.empty()) return;
+  std::vector<std::string> sentences = {"Savings are estimates."};
+  for (const sim::SavingKind kind : kinds)
+    sentences.emplace_back(kMeanings.at(static_cast<std::size_t>(kind)));
+  if (diagnosis.replay_error) {
+    sentences.push_back(
+        fmt::format("The simulator replays the unchanged run to within {} of its real time.",
+                    format_share(std::max(*diagnosis.replay_error, 0.001))));
+  }
+  screen.gap();
+  screen.paragraph({}, join(sentences, " "), Ink::kDim);
+}
+
 void show_missing_lines(Screen& screen, const model::Run& run, const Listed& listed) {
   const auto lacks_line = [&](const analysis::Finding* finding) {
     const model::Execution* execution = run.find_execution(finding->sql_id);
-    return finding->severity > analysis::Severity::kInfo && execution != nullptr &&
-           facts::lacks_python_line(*execution);
+    return finding->severity > analysis::Severity::kInfo && !finding->location &&
+           execution != nullptr && facts::lacks_python_line(*execution);
   };
   if (std::ranges::none_of(listed, lacks_line)) return;
   screen.gap();
@@ -198,13 +226,7 @@ std::string diagnosis_text(const analysis::Diagnosis& diagnosis, const facts::Fa
   show_sizes(screen, diagnosis.sizes, facts);
   show_checks(screen, "CHECKED, LEAVE ALONE", Ink::kGreen, diagnosis.healthy);
   show_checks(screen, "NOT CHECKED", Ink::kYellow, diagnosis.unchecked);
-  if (diagnosis.replay_error && diagnosis.combined) {
-    screen.gap();
-    screen.line(fmt::format("Savings are estimates. The simulator replays the unchanged run to "
-                            "within {} of its real time.",
-                            format_share(std::max(*diagnosis.replay_error, 0.001))),
-                Ink::kDim);
-  }
+  show_saving_kinds(screen, diagnosis, listed);
   show_missing_lines(screen, run, listed);
   return screen.text();
 }

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t kFixesShown = 2;
 constexpr std::size_t kCodeIndent = 11;
+/// Any closer, and the saving reads as the end of the title.
+constexpr std::size_t kLeastGap = 2;
 
 std::string saving_amount(const sim::Saving& saving) {
   constexpr double kHour = 3600e3;
@@ -42,7 +44,7 @@ void show_headline(Screen& screen, const analysis::Finding& finding, std::size_t
   const std::string& title = depth == Depth::kOneLine ? finding.message : finding.title;
   const Ink ink = depth == Depth::kOneLine ? Ink::kPlain : Ink::kBold;
   const std::string whole = finding.rule + ": " + title;
-  const bool title_below = text_width(whole) > room;
+  const bool title_below = text_width(whole) + (price.empty() ? 0 : kLeastGap) > room;
   const std::string& first = title_below ? finding.rule : whole;
   screen.line({{lead, Ink::kBold},
                mark,
@@ -58,7 +60,7 @@ void show_location(Screen& screen, const std::string& label, const analysis::Loc
 }
 
 void show_fix(Screen& screen, const analysis::Fix& fix, bool first) {
-  const std::string price = !first && fix.saving ? " (" + saving_text(*fix.saving) + ")" : "";
+  const std::string price = !first && fix.saving ? ". This " + saving_text(*fix.saving) : "";
   screen.paragraph({first ? "  Fix:   " : "  Or:    ", Ink::kBold}, fix.summary + price);
   for (const std::string& flag : conf_flags(fix.conf)) screen.code(kCodeIndent, flag);
   if (!fix.code.empty()) screen.code(kCodeIndent, fix.code);
@@ -94,7 +96,7 @@ std::string_view language_name(fix::Language language) {
 
 std::string what_to_check(const analysis::Fix& fix) {
   if (fix.safety == fix::Safety::kConditional) {
-    return "The result stays the same only under this condition. " + fix.condition;
+    return "The result stays the same only if this is true: " + fix.condition;
   }
   if (fix.safety == fix::Safety::kSafe || fix.code.empty()) return fix.condition;
   return fmt::format("This code is a sketch: adapt it to your job before you use it.{}{}",

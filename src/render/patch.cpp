@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "afterglow/base/text.h"
@@ -37,6 +38,16 @@ void show_outcome(Screen& screen, const source::FixOutcome& outcome) {
   if (fix.safety == fix::Safety::kConditional) screen.paragraph(indent, what_to_check(fix));
 }
 
+std::string no_patch_text(const source::Patch& patch) {
+  const auto waiting = std::ranges::count_if(patch.outcomes, [](const source::FixOutcome& one) {
+    return one.status == PatchStatus::kNotPatched && contains(one.reason, "--conditional");
+  });
+  if (waiting == 0) return "There is nothing to patch.";
+  return fmt::format("Nothing was patched. Add --conditional to take {}.",
+                     waiting == 1 ? "the fix that has a condition"
+                                  : fmt::format("the {} fixes that have a condition", waiting));
+}
+
 Json outcome_json(const source::FixOutcome& outcome) {
   constexpr std::array kStatuses = {"patched", "already_applied", "not_patched"};
   const analysis::Finding& finding = *outcome.finding;
@@ -60,7 +71,7 @@ std::string patch_summary(const source::Patch& patch, bool written) {
   if (patch.saving) screen.line("In all, the patch " + saving_text(*patch.saving) + ".");
   const std::size_t files = patch.changes.size();
   const std::string count = fmt::format("{} file{}", files, files == 1 ? "" : "s");
-  screen.line(files == 0 ? "There is nothing to patch."
+  screen.line(files == 0 ? no_patch_text(patch)
               : written  ? fmt::format("Changed {}.", count)
                          : fmt::format("The diff changes {}. Add --write to apply it.", count));
   return screen.text();

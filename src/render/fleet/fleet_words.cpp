@@ -74,7 +74,7 @@ DigestRow fix_row(const fleet::FleetFix& fix, const fleet::Overview& overview) {
   const fleet::RecurringJob& job = overview.jobs[fix.job];
   const fleet::FindingSummary& finding = *fix.finding;
   const std::string& advice = finding.fix.empty() ? finding.title : finding.fix;
-  return {fix.saving ? worth_text(*fix.saving, overview.prices) : "not priced",
+  return {fix.saving ? worth_text(*fix.saving, overview.prices) : "no estimate",
           fix.saving ? time_change(fix.saving->wall_ms) : "",
           fmt::format("{} of {}", format_count(fix.runs.size()), format_count(job.runs.size())),
           job.label,
@@ -157,10 +157,13 @@ std::string fleet_verdict(const fleet::Survey& survey, const fleet::Overview& ov
     return clean ? "Nothing is worth changing in these runs." : "No fix has a saving to show.";
   }
   const auto open = std::ranges::find_if(overview.fixes, &fleet::FleetFix::is_open);
-  const std::string first =
-      open == overview.fixes.end()
-          ? ""
-          : fmt::format(" Start with {}.", shorten(overview.jobs[open->job].label, 60));
+  std::string first;
+  if (open != overview.fixes.end()) {
+    first = fmt::format(" Start with {}.", shorten(overview.jobs[open->job].label, 60));
+  } else if (!overview.fixes.empty() &&
+             std::ranges::all_of(overview.fixes, &fleet::FleetFix::gone)) {
+    first = " The latest runs no longer have these findings.";
+  }
   const sim::Prices& prices = overview.prices;
   const double whole = overview.money.value_or(total.held_core_ms);
   return fmt::format(
@@ -168,7 +171,7 @@ std::string fleet_verdict(const fleet::Survey& survey, const fleet::Overview& ov
       "runs would have {}.{}",
       prices.known() ? worth_text(total.saving, prices)
                      : core_time(total.saving.held_core_ms, whole),
-      cost_text(whole, prices), prices.known() ? "cost" : "held",
+      cost_text(whole, prices), prices.known() ? "cost" : "reserved",
       format_share(ratio(total.saving.worth(prices), whole).value_or(0)),
       total.saving.wall_ms == 0 ? "taken as long" : "been " + time_change(total.saving.wall_ms),
       first);
@@ -186,14 +189,14 @@ std::vector<DigestTable> digest_tables(const fleet::Survey& survey, const fleet:
              [&](const fleet::JobCliff& one) {
                return DigestRow{overview.jobs[one.job].label, one.cliff.message};
              });
-  digest.add("Failures", "rrrl", {"Runs", "Jobs", "Held", "Cause"}, overview.failures,
+  digest.add("Failures", "rrrl", {"Runs", "Jobs", "Core time", "Cause"}, overview.failures,
              [](const fleet::FailureCause& cause) {
                return DigestRow{format_count(cause.runs), format_count(cause.jobs),
                                 core_time(cause.held_core_ms), cause.title};
              });
   const auto add_waste = [&](const std::string& column, const std::vector<fleet::Waste>& waste) {
     if (waste.size() < 2 || overview.total.saving.held_core_ms == 0) return;
-    digest.add("Waste by " + lowercase(column), "rrrl", {"Could save", "Held", "Runs", column},
+    digest.add("Waste by " + lowercase(column), "rrrl", {"Could save", "Core time", "Runs", column},
                waste, [&](const fleet::Waste& one) { return waste_row(one, overview.prices); });
   };
   add_waste("Category", overview.by_category);

@@ -63,6 +63,13 @@ void show_sizes(Screen& screen, const std::vector<sim::SizePoint>& points,
               std::move(note));
   }
   table.show(screen);
+  const facts::Cluster& cluster = facts.get<facts::Cluster>();
+  if (cluster.dynamic_allocation && !cluster.local && points.size() > 1) {
+    screen.paragraph({"  "},
+                     "This run used dynamic allocation. The other sizes keep all their executors "
+                     "for the whole run.",
+                     Ink::kDim);
+  }
 }
 
 void show_notes(Screen& screen, const std::vector<std::string>& basis,

@@ -9,6 +9,18 @@ const PLANS_OPEN = 3;
 const TONES = { regression: "failed", improvement: "good", neutral: "info" };
 
 /**
+ * A line that wraps goes on under its own text, so that the plan's tree can still be read.
+ * @param {"del" | "ins" | "span"} tag
+ * @param {string} line
+ * @param {string} [name] Its class.
+ */
+function planLine(tag, line, name = "") {
+  const element = html(tag, { class: name }, line);
+  element.style.setProperty("--depth", String(line.search(/[^-+ ]|$/)));
+  return element;
+}
+
+/**
  * Sets each run of removed lines beside the lines that took their place.
  * @param {string[]} lines
  */
@@ -20,12 +32,12 @@ function sideBySide(lines) {
     while (right.length < left.length) right.push(html("span"));
   };
   for (const line of lines) {
-    if (line.startsWith("-")) left.push(html("del", {}, line));
-    else if (line.startsWith("+")) right.push(html("ins", {}, line));
+    if (line.startsWith("-")) left.push(planLine("del", line));
+    else if (line.startsWith("+")) right.push(planLine("ins", line));
     else {
       level();
-      left.push(html("span", "same", line));
-      right.push(html("span", {}, line));
+      left.push(planLine("span", line, "same"));
+      right.push(planLine("span", line));
     }
   }
   level();

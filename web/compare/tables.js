@@ -19,9 +19,10 @@ export function sidesTable(before, after) {
     Outcome: ({ application }) => outcomeBadge(application.outcome),
     "Wall time": ({ application }) =>
       html("strong", {}, duration(application.duration_ms, longest)),
-    "Cores held": ({ held_core_ms }) => coreTime(held_core_ms),
+    "Core time": ({ held_core_ms }) => coreTime(held_core_ms),
     Cluster: ({ cluster }) => cluster,
-    "Jobs, stages": ({ tables }) => `${count(tables.jobs.all)}, ${count(tables.stages.all)}`,
+    Jobs: ({ tables }) => count(tables.jobs.all),
+    Stages: ({ tables }) => count(tables.stages.all),
   };
   const rows = Object.entries(facts).map(([name, fact]) =>
     html(

@@ -77,7 +77,7 @@ export function failuresSection({ failures }) {
           value: ({ jobs }) => jobs,
           cell: ({ rule, jobs }) => link({ "jobs.cause": rule, at: "jobs" }, count(jobs)),
         },
-        summedColumn("Held", ({ held_core_ms }) => held_core_ms, coreTime, "extra"),
+        summedColumn("Core time", ({ held_core_ms }) => held_core_ms, coreTime, "extra"),
         {
           label: "Latest",
           kind: "number",

@@ -150,7 +150,7 @@ export function jobsSection(fleet) {
           "extra",
         ),
         figureColumn("Median", (job) => job.median_ms, duration, "extra"),
-        summedColumn("Held", (job) => job.held_core_ms, coreTime, "extra"),
+        summedColumn("Core time", (job) => job.held_core_ms, coreTime, "extra"),
         ...savingColumns(fleet, jobs, (job) => job.saving),
       ],
     },

@@ -35,9 +35,9 @@ function fleetOverview({ scope, verdict, totals, slowdowns, currency }) {
         ],
       ],
       [
-        currency ? "Cost" : "Cores held",
+        currency ? "Cost" : "Core time",
         priced(totals.money) || coreTime(held),
-        currency ? `${coreTime(held)} held` : "busy or not",
+        currency ? `${coreTime(held)} reserved` : "reserved, busy or not",
       ],
       [
         "Could save",

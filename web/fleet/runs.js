@@ -97,7 +97,7 @@ export function runsSection(fleet) {
           ],
         },
         figureColumn("Duration", (run) => run.ms, duration, "extra"),
-        summedColumn("Held", (run) => run.held_core_ms, coreTime, "extra"),
+        summedColumn("Core time", (run) => run.held_core_ms, coreTime, "extra"),
         ...savingColumns(fleet, runs, gainOf),
       ],
     },

@@ -74,11 +74,11 @@ function shareNote({ currency, findings }, { share }) {
   const alone = findings.filter((finding) => finding.share).length === 1;
   const figures = [
     share.money !== null && money(share.money, currency),
-    `${coreTime(share.held_core_ms)} of the cores held`,
+    coreTime(share.held_core_ms),
     timeChange(share.wall_ms),
   ];
   const lead = alone
-    ? "In a fleet report it counts as"
+    ? "A fleet report counts this saving as"
     : "Its share of what all the fixes save together";
   return html("p", "share basis muted", `${lead}: ${figures.filter(Boolean).join(", ")}.`);
 }

@@ -74,7 +74,7 @@ export function slotsSection(slots, replayError) {
       : `Simulating the unchanged run comes within ${percent(Math.max(replayError, 0.001), 1)} of its real busy time.`;
   const { element } = chart("Slots in use, real and simulated", (width) => drawSlots(slots, width));
   const key = legend([
-    ["idle", "Slots held"],
+    ["idle", "Slots available"],
     ["usual", "In use, real"],
     ["work", "Simulated"],
     slots.fixed && ["good", "Simulated with the fixes"],

@@ -64,7 +64,7 @@ export function remedy(fix) {
     condition &&
       note(
         safety === "conditional"
-          ? "The result stays the same only under this condition. "
+          ? "The result stays the same only if this is true: "
           : "Check first: ",
         condition,
       ),

@@ -1,7 +1,8 @@
 -- For each stream, the safe way to start it on a new checkpoint. `steps` is NULL if its source
 -- cannot be read again, or if its sink is not known: no rule may then advise a new checkpoint.
+-- Print it with the style `raw`: it holds no text of the log, and is longer than a placeholder may be.
 SELECT query_id,
-       'A new checkpoint has no offsets and no state, so start it as a second query while the old one still runs. '
+       'You start a second query while the old one still runs, because a new checkpoint has no offsets and no state. '
        || CASE source_kind
           WHEN 'kafka' THEN 'Set startingOffsets to earliest, and check that the topic still holds all the rows that the state is built from.'
           WHEN 'files' THEN 'It reads all the source''s files again, so none may have been deleted or archived.'

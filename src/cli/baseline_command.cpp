@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -43,6 +45,9 @@ Exit run_baseline(const Arguments& arguments) {
       throw Error("the inputs hold no plan, so --plans-only leaves nothing to write");
   }
   emit(arguments, gate::write_baseline(queries));
+  if (const std::string path = arguments.value("output").value_or("-"); path != "-") {
+    warn(fmt::format("wrote {}; commit it, and give it to `afterglow gate --baseline`", path));
+  }
   return Exit::kDone;
 }
 

@@ -87,7 +87,7 @@ void add_lost_caches(const std::vector<QueryResult*>& job) {
   for (const auto& [query, cache] : lost) {
     query->changes.push_back(
         {{{.tables = cache.first,
-           .message = fmt::format("The cache of {} is gone, so {} each compute it again",
+           .message = fmt::format("Data from {} is no longer cached, so {} each compute it again",
                                   spoken(cache.first), format_count(cache.second, "query")),
            .fix = "Cache the shared DataFrame again, and unpersist it only after its last use."},
           RunChange::kCacheLost}});

@@ -41,6 +41,12 @@ bool skips_more_rows(const history::Usage& before, const history::Usage& after) 
          2 * *after.rows_read < before.rows_read.value_or(0);
 }
 
+std::string for_input(double scale) {
+  if (scale < 1.05) return " for an input that is no larger";
+  return scale < 1000 ? fmt::format(" for {:.1f} times the input", scale)
+                      : " for a far larger input";
+}
+
 }  // namespace
 
 std::vector<Change> broken_budgets(const Query& before, const Query& after,
@@ -60,11 +66,9 @@ std::vector<Change> broken_budgets(const Query& before, const Query& after,
     if (*is <= allowed) continue;
     const auto amount = [&](double value) { return format_amount(value, budget.unit); };
     changes.push_back(
-        {{.message = fmt::format("{} rose from {} to {}, over the budget of {} for {}",
-                                 budget.label, amount(*was), amount(*is), amount(allowed),
-                                 scale < 1.05    ? "an input that is no larger"
-                                 : scale >= 1000 ? "a far larger input"
-                                                 : fmt::format("{:.1f} times the input", scale)),
+        {{.message = fmt::format("{} rose from {} to {}, over the budget of {}{}", budget.label,
+                                 amount(*was), amount(*is), amount(allowed),
+                                 *was > 0 ? for_input(scale) : ""),
           .fix = fmt::format("Find the cause with `afterglow compare` on the two logs, or raise {} "
                              "in [gate.budgets].",
                              budget.name)},

@@ -5,10 +5,29 @@
 #include <algorithm>
 #include <map>
 
+#include "afterglow/base/name_set.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
 
 namespace afterglow::render {
+namespace {
+
+/// What tells a query from others of its name, which Spark gave it: ", which writes sales".
+std::string purpose_of(const gate::Query& query) {
+  constexpr std::size_t kMostTables = 3;
+  if (query.named) return "";
+  for (const plandiff::Step& step : query.shape) {
+    const auto* write = step.as<plandiff::WriteStep>();
+    if (write != nullptr && !write->table.empty()) return ", which writes " + write->table;
+  }
+  if (!contains(query.name, "<unknown>") && !contains(query.name, "AccessorImpl.java")) return "";
+  const Names tables = plandiff::tables_of(query.shape);
+  if (tables.empty()) return "";
+  return ", which reads " +
+         (tables.size() > kMostTables ? format_count(tables.size(), "table") : spoken(tables));
+}
+
+}  // namespace
 
 std::string gate_summary(const gate::Result& result) {
   std::map<std::string_view, std::size_t> counts;
@@ -115,13 +134,7 @@ std::vector<Told> distinct_changes(const gate::QueryResult& query) {
 
 std::string query_title(const gate::QueryResult& query) {
   const gate::Query& own = query.query();
-  std::string title = own.name;
-  for (const plandiff::Step& step : own.shape) {
-    const auto* write = step.as<plandiff::WriteStep>();
-    if (own.named || write == nullptr || write->table.empty()) continue;
-    title += ", which writes " + write->table;
-    break;
-  }
+  const std::string title = own.name + purpose_of(own);
   if (query.before == nullptr || query.before->name == own.name) return title;
   return fmt::format("{} (against {})", title, query.before->name);
 }

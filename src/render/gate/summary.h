@@ -32,8 +32,8 @@ struct Told {
   std::string text() const;
 };
 std::vector<Told> distinct_changes(const gate::QueryResult& query);
-/// Its name, and its old name if that was another. Spark gives many writes one name, so such a name
-/// is followed by what is written.
+/// Its name, and its old name if that was another. Spark gives many queries one name, so such a
+/// name is followed by what is written or read.
 std::string query_title(const gate::QueryResult& query);
 std::string stale_waiver_text(const gate::StaleWaiver& stale);
 /// The command that accepts the changes, quoted for a shell.

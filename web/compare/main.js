@@ -69,7 +69,12 @@ showPage({
         true,
       ),
       findingsSection(
-        { id: "gone", title: "Findings that are gone", short: "Gone", lead: comparison.prediction },
+        {
+          id: "gone",
+          title: "Findings that are gone",
+          short: "Gone",
+          lead: typeset(comparison.prediction),
+        },
         comparison.findings_gone,
         false,
       ),

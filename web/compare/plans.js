@@ -1,12 +1,17 @@
 import { html } from "shared/dom.js";
-import { counted } from "shared/format.js";
+import { counted, duration } from "shared/format.js";
 import { section } from "shared/shell.js";
 import { badge, folder } from "shared/widgets.js";
 
 /** @import {Comparison, PlanDiff} from "compare/data" */
 
 const PLANS_OPEN = 3;
-const TONES = { regression: "failed", improvement: "good", neutral: "info" };
+// Not the gate's "regression": a fix such as a cache often makes one step do more.
+const BADGES = {
+  regression: ["warning", "more work"],
+  improvement: ["good", "less work"],
+  neutral: ["info", "changed"],
+};
 
 /**
  * A line that wraps goes on under its own text, so that the plan's tree can still be read.
@@ -44,7 +49,7 @@ function sideBySide(lines) {
   const heads = ["Before", "After"].map((name) => html("strong", {}, name));
   return html(
     "div",
-    "diff mono",
+    { class: "diff mono", tabindex: 0 },
     heads,
     left.flatMap((cell, i) => [cell, right[i]]),
   );
@@ -54,15 +59,16 @@ function sideBySide(lines) {
  * @param {PlanDiff} plan
  * @param {number} rank
  */
-function planCard({ query, changes, lines }, rank) {
+function planCard({ query, before_ms, after_ms, changes, lines }, rank) {
+  const times = `${duration(before_ms, after_ms)} → ${duration(after_ms, before_ms)}`;
   const notes = changes.map(({ direction, message }) =>
-    html("p", {}, badge(TONES[direction], direction), " ", message),
+    html("p", {}, badge(BADGES[direction][0], BADGES[direction][1]), " ", message),
   );
   return folder(
     `plan-${rank}`,
     rank < PLANS_OPEN,
     { class: "finding card printed" },
-    html("summary", {}, html("h3", "finding-name", query)),
+    html("summary", {}, html("h3", "finding-name", query), html("span", "muted", times)),
     html("div", "padded changes", notes, sideBySide(lines)),
   );
 }

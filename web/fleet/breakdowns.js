@@ -43,7 +43,7 @@ export function wasteSection(fleet) {
       "side-by-side",
       wasteTable(fleet, "Category", by_category),
       wasteTable(fleet, "User", by_user),
-      wasteTable(fleet, "Queue", by_queue),
+      by_queue.some(({ name }) => name) && wasteTable(fleet, "Queue", by_queue),
     ),
   );
 }

@@ -69,7 +69,7 @@ export function savingColumns({ currency }, rows, gain) {
     return [html("strong", {}, exact(saved, spell)), saved > 0 && meter(saved / most, "good")];
   };
   return [
-    summedColumn("Wall time", (row) => gain(row)?.wall_ms ?? null, timeChange, "extra"),
+    summedColumn("If fixed", (row) => gain(row)?.wall_ms ?? null, timeChange, "extra"),
     { label: "Could save", value, cell, total: spell, kind: "number saving" },
   ];
 }

@@ -12,6 +12,10 @@ import { hrefOf } from "shared/view.js";
  */
 
 const FINDINGS_OPEN = 3;
+const SAVING_WORDS =
+  "A measured saving is the logged time of work that the fix removes. A modelled one comes from a " +
+  "formula fitted to this run's tasks. An assumed one rests on a guess, so the low end of its " +
+  "range sets the severity. Unproven means that the fix may save nothing.";
 
 /**
  * The stages that a finding points to, or else its jobs.
@@ -87,7 +91,7 @@ function shareNote({ currency, findings }, { share }) {
 export function findingsSection(run) {
   const { findings, findings_left_out } = run;
   if (findings.length === 0) return null;
-  const more = `${counted(findings_left_out, "smaller finding")} left out; diagnose --all has them.`;
+  const more = `This page leaves out ${counted(findings_left_out, "smaller finding")}; diagnose --all lists every one.`;
   const cards = findings.map((finding, rank) => {
     const open = rank === 0 || (rank < FINDINGS_OPEN && finding.severity !== "info");
     return findingCard(finding, rank, open, proofLinks(run, finding), shareNote(run, finding));
@@ -95,6 +99,7 @@ export function findingsSection(run) {
   return section(
     { id: "findings", title: "What to change", short: "Findings" },
     cards,
+    findings.some(({ fixes }) => fixes[0]?.price) && html("p", "basis muted", SAVING_WORDS),
     findings_left_out > 0 && html("p", "basis muted", more),
   );
 }

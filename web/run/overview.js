@@ -96,7 +96,11 @@ function figures({ gain, currency, tables }, application, usage) {
       `${application.duration_estimated ? "about " : ""}${duration(ms)}`,
       `jobs ran for ${percent(application.busy_ms, ms)} of it`,
     ],
-    usage.held_core_ms > 0 && ["Core time", coreTime(usage.held_core_ms), `tasks used ${used} of it`],
+    usage.held_core_ms > 0 && [
+      "Core time",
+      coreTime(usage.held_core_ms),
+      `tasks used ${used} of it`,
+    ],
     gain && [
       "The fixes save",
       priced || exact(gain.held_core_ms, coreTime),

@@ -108,7 +108,6 @@ export function utcTime(ms) {
  */
 export function typeset(text) {
   return text
-    .replace(" -> ", " → ")
     .replace(/(?<=[ (][\d.]+)-(?=[\d.]+ (ms|s|min|h)\b)/g, "–\u2060")
     .replace(/(?<=\d) (?=(ms|s|min|h)\b)/g, "\u00a0");
 }

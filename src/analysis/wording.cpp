@@ -143,7 +143,10 @@ std::string nothing_found(const Diagnosis& diagnosis, const facts::Facts& facts,
     return "The log holds no task data, so there is nothing to judge.";
   }
   if (facts.get<facts::Outcome>().failed()) return "The run failed, and the log does not show why.";
-  if (!run.input.complete) return "There is no warning in what could be read.";
+  if (!run.input.complete) {
+    return fmt::format("There is no warning in what could be read. Try again with a whole log{}.",
+                       run.input.lacks_end ? ", once the application has ended" : "");
+  }
   if (!focus.sql_id && !focus.stage_id) {
     if (std::string question = open_question(diagnosis, facts); !question.empty()) return question;
   }

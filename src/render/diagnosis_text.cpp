@@ -20,7 +20,7 @@
 namespace afterglow::render {
 namespace {
 
-/// Later findings get one line each, so that the first screen is never buried.
+/// Later findings are brief, so that the first screen is never buried.
 constexpr std::size_t kFindingsInFull = 3;
 constexpr std::size_t kFindingsListed = 10;
 /// Only a whole query, given as the application's name, is longer.
@@ -58,6 +58,18 @@ std::string finding_numbers(const std::vector<std::string>& ids, const Listed& l
   return join(numbers, ", ");
 }
 
+/// Keeps the brackets at the end, such as "(stage 7)", on one line.
+std::vector<std::string> wrap_label(std::string_view label, std::size_t width) {
+  std::vector<std::string> lines = wrap(label, width);
+  const std::size_t bracket = label.rfind(" (");
+  if (lines.size() < 2 || bracket == std::string_view::npos || contains(lines.back(), "(") ||
+      !label.ends_with(')') || label.size() - bracket > width)
+    return lines;
+  lines = wrap(label.substr(0, bracket), width);
+  lines.emplace_back(label.substr(bracket + 1));
+  return lines;
+}
+
 void show_time(Screen& screen, const analysis::Diagnosis& diagnosis, model::Millis whole,
                const Listed& listed) {
   constexpr int kBarWidth = 12;
@@ -74,7 +86,7 @@ void show_time(Screen& screen, const analysis::Diagnosis& diagnosis, model::Mill
   for (const analysis::LinkedTimePart& part : diagnosis.time) {
     const double length = std::clamp(ratio(part.duration_ms, longest).value_or(0), 0.0, 1.0);
     const std::string numbers = finding_numbers(part.finding_ids, listed);
-    std::vector<std::string> label = wrap(part.label, kLabelWidth);
+    std::vector<std::string> label = wrap_label(part.label, kLabelWidth);
     if (label.empty()) label.emplace_back();
     screen.line(
         {{fmt::format("{:>9} {:3.0f}%  ", format_duration(part.duration_ms, longest),
@@ -114,7 +126,7 @@ void show_findings(Screen& screen, const analysis::Diagnosis& diagnosis, const L
     if (!brief) screen.gap();
     brief = !all && (i >= kFindingsInFull || lesser);
     show_finding(screen, *listed[i], i + 1,
-                 brief ? Depth::kOneLine
+                 brief ? Depth::kBrief
                  : all ? Depth::kEveryFix
                        : Depth::kBestFixes);
   }
@@ -151,15 +163,19 @@ void show_saving_kinds(Screen& screen, const analysis::Diagnosis& diagnosis, con
   constexpr std::array kMeanings = {
       R"("Measured" is the logged time of work that the fix removes.)",
       R"("Modelled" comes from a formula fitted to this run's tasks.)",
-      R"("Assumed" rests on a guess at how much of the work the fix removes.)"};
+      R"("Assumed" rests on a guess at how much of the work the fix removes, so the low end of its range sets the severity.)"};
   std::set<sim::SavingKind> kinds;
+  bool unproven = false;
   for (const analysis::Finding* finding : listed) {
-    if (finding->saving() != nullptr) kinds.insert(finding->saving()->kind);
+    if (finding->saving() == nullptr) continue;
+    kinds.insert(finding->saving()->kind);
+    unproven |= finding->saving()->unproven();
   }
   if (kinds.empty()) return;
   std::vector<std::string> sentences = {"Savings are estimates."};
   for (const sim::SavingKind kind : kinds)
     sentences.emplace_back(kMeanings.at(static_cast<std::size_t>(kind)));
+  if (unproven) sentences.emplace_back(R"("Unproven" means that the fix may save nothing.)");
   if (diagnosis.replay_error) {
     sentences.push_back(
         fmt::format("The simulator replays the unchanged run to within {} of its real time.",

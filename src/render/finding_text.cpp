@@ -19,6 +19,8 @@ constexpr std::size_t kLeastGap = 2;
 std::string saving_amount(const sim::Saving& saving) {
   constexpr double kHour = 3600e3;
   if (saving.wall_ms <= 0 && saving.core_ms > 0 && saving.high_ms < 1000) {
+    if (saving.core_ms < 1000) return "saves under 1 core-s";
+    if (saving.core_ms < 60e3) return fmt::format("saves {:.0f} core-s", saving.core_ms / 1e3);
     return saving.core_ms >= kHour ? fmt::format("saves {:.1f} core-hours", saving.core_ms / kHour)
                                    : fmt::format("saves {:.1f} core-min", saving.core_ms / 60e3);
   }
@@ -40,9 +42,9 @@ void show_headline(Screen& screen, const analysis::Finding& finding, std::size_t
   const std::string lead = fmt::format("{} ", number);
   const std::string price = finding.saving() != nullptr ? saving_text(*finding.saving()) : "";
   const std::size_t room = Screen::kWidth - lead.size() - mark.text.size() - price.size() - 2;
-  // A brief finding has only this line, so it gives the message, which names the job's own tables.
-  const std::string& title = depth == Depth::kOneLine ? finding.message : finding.title;
-  const Ink ink = depth == Depth::kOneLine ? Ink::kPlain : Ink::kBold;
+  // A brief finding gives the message in place of the title, since that names the job's own tables.
+  const std::string& title = depth <= Depth::kBrief ? finding.message : finding.title;
+  const Ink ink = depth <= Depth::kBrief ? Ink::kPlain : Ink::kBold;
   const std::string whole = finding.rule + ": " + title;
   const bool title_below = text_width(whole) + (price.empty() ? 0 : kLeastGap) > room;
   const std::string& first = title_below ? finding.rule : whole;
@@ -96,7 +98,7 @@ std::string_view language_name(fix::Language language) {
 
 std::string what_to_check(const analysis::Fix& fix) {
   if (fix.safety == fix::Safety::kConditional) {
-    return "The result stays the same only if this is true: " + fix.condition;
+    return std::string(kConditionLead) + fix.condition;
   }
   if (fix.safety == fix::Safety::kSafe || fix.code.empty()) return fix.condition;
   return fmt::format("This code is a sketch: adapt it to your job before you use it.{}{}",
@@ -111,7 +113,14 @@ std::string saving_text(const sim::Saving& saving) {
 void show_finding(Screen& screen, const analysis::Finding& finding, std::size_t number,
                   Depth depth) {
   show_headline(screen, finding, number, depth);
-  if (depth == Depth::kOneLine) return;
+  if (depth == Depth::kBrief && finding.severity > analysis::Severity::kInfo &&
+      !finding.fixes.empty()) {
+    const analysis::Fix& fix = finding.fixes.front();
+    screen.paragraph(
+        {"  Fix:   ", Ink::kBold},
+        fix.summary + (fix.condition.empty() ? "" : " (--all says what to check first)"));
+  }
+  if (depth <= Depth::kBrief) return;
   screen.paragraph(
       {"  "},
       fmt::format("{}{}id {}", finding.where, finding.where.empty() ? "" : "; ", finding.id),

@@ -8,7 +8,8 @@
 
 namespace afterglow::render {
 
-enum class Depth { kOneLine, kBestFixes, kEveryFix };
+/// kBrief adds to kOneLine what to do about a warning.
+enum class Depth { kOneLine, kBrief, kBestFixes, kEveryFix };
 
 void show_finding(Screen& screen, const analysis::Finding& finding, std::size_t number,
                   Depth depth);
@@ -21,6 +22,8 @@ std::string saving_text(const sim::Saving& saving);
 
 inline constexpr std::string_view kSafeSentence =
     "This change gives the same rows, whatever the data.";
+inline constexpr std::string_view kConditionLead =
+    "The result stays the same only if this is true: ";
 
 /// "PySpark", "Scala", "SQL"
 std::string_view language_name(fix::Language language);

@@ -1,6 +1,8 @@
 """What a newcomer needs from the printed text: the problem, the next step, and no riddles."""
 
-from harness import CORPUS, TESTDATA, needs_corpus, run, run_json
+import re
+
+from harness import CORPUS, TESTDATA, findings, needs_corpus, page_data, run, run_json
 from log_editor import Log
 
 JOBS = TESTDATA / "unplanted"
@@ -57,3 +59,53 @@ def test_the_gate_tells_writes_apart_and_says_a_repeated_change_once():
         text = unwrapped(run("gate", "--baseline", BEFORE, AFTER, "--format", form).stdout)
         assert text.count("which writes") == 2
         assert text.count("now broadcasts payments") == text.count("(in 4 places)") == 2
+
+
+def test_the_steps_to_a_new_checkpoint_are_not_cut():
+    (finding,) = findings(JOBS / "logs/payments_stream.zstd", "streaming.state-partitions")
+    assert finding["fixes"][0]["condition"].endswith("and only then stop the old query.")
+
+
+def test_a_warning_that_is_not_shown_in_full_still_has_its_fix():
+    log = JOBS / "logs/payments_stream.zstd"
+    warnings = [one for one in run_json("diagnose", log)["findings"] if one["severity"] != "info"]
+    text = unwrapped(run("diagnose", log).stdout)
+    assert len(warnings) > 3
+    assert all(f"Fix: {one['fixes'][0]['summary']}" in text for one in warnings)
+
+
+def test_the_stage_of_a_long_label_stays_on_one_line():
+    text = run("diagnose", JOBS / "logs/fleet_trips.zstd").stdout
+    assert re.search(r"^ +\(stage \d+\)$", text, re.MULTILINE)
+
+
+@needs_corpus
+def test_the_times_of_cluster_sizes_have_one_unit():
+    text = run("diagnose", CORPUS / "eventlogs/job_spark_shell").stdout
+    table = text.partition("CLUSTER SIZE")[2].partition("\n\n")[0]
+    assert set(re.findall(r"\d (ms|s|min|h) ", table)) == {"min"}
+
+
+@needs_corpus
+def test_a_cut_log_without_a_warning_has_a_next_step():
+    said = verdict("app-20231025121456-0004-eventLog-running-incomplete")
+    assert "Try again with a whole log, once the application has ended." in said
+
+
+def test_baseline_says_what_to_do_with_its_file(tmp_path):
+    assert "commit it" in run("baseline", BEFORE, "--output", tmp_path / "baseline.json").stderr
+    assert run("baseline", BEFORE).stderr == ""
+
+
+def test_the_gate_names_the_tables_of_a_count_and_of_a_lost_cache():
+    cached, plain = JOBS / "logs/fleet_trips.patched.zstd", JOBS / "logs/fleet_trips.zstd"
+    text = unwrapped(run("gate", "--baseline", cached, plain, status=1).stdout)
+    assert "count at <unknown>, which reads pings, vehicles and zones" in text
+    assert "Data from pings and vehicles is no longer cached" in text
+
+
+def test_a_changed_plan_comes_with_the_times_of_its_query():
+    logs = TESTDATA / "logs/skew-join-hot-user"
+    page = run("compare", logs / "problem.zstd", logs / "fixed.zstd", "--format", "html").stdout
+    plan = page_data(page)["plans"][0]
+    assert plan["before_ms"] > plan["after_ms"] > 0

@@ -42,7 +42,7 @@ def test_a_page_stays_under_5_mb_and_counts_what_it_leaves_out(tmp_path):
 def test_a_verdict_compares_times_in_one_unit(tmp_path):
     log = Log("skew-join-hot-user").stretch(24).save(tmp_path)
     verdict = run_json("diagnose", log)["verdict"]
-    after = re.search(r"5\.\d min -> about ([\d.]+) min", verdict)
+    after = re.search(r"from 5\.\d min to about ([\d.]+) min", verdict)
     assert after and float(after[1]) < 5, verdict
 
 

@@ -57,11 +57,15 @@ std::string fix_markdown(const fleet::FleetFix& fix, const fleet::Overview& over
   }
   if (!finding.code.empty()) text += markdown_block("", {finding.code});
   for (const auto& [language, code] : finding.other_code) {
-    text += fmt::format("Or, in {}:\n\n", markdown_text(language)) + markdown_block("", {code});
+    const auto known = afterglow::fix::parse_language(language);
+    text += fmt::format("Or, in {}:\n\n", markdown_text(known ? language_name(*known) : language)) +
+            markdown_block("", {code});
   }
   if (!finding.note.empty()) text += markdown_text(finding.note) + "\n\n";
-  if (!finding.condition.empty())
-    text += fmt::format("Check: {}\n\n", markdown_text(finding.condition));
+  if (!finding.condition.empty()) {
+    text += fmt::format("Check: {}{}\n\n", finding.safety == "conditional" ? kConditionLead : "",
+                        markdown_text(finding.condition));
+  }
   return text;
 }
 

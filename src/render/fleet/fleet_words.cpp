@@ -180,8 +180,8 @@ std::string fleet_verdict(const fleet::Survey& survey, const fleet::Overview& ov
 std::vector<DigestTable> digest_tables(const fleet::Survey& survey, const fleet::Overview& overview,
                                        std::size_t rows) {
   DigestBuilder digest(rows);
-  digest.add("Fix first", "rrrll", {"Could save", "Wall time", "Runs", "Job", "Fix"},
-             overview.fixes, [&](const fleet::FleetFix& fix) { return fix_row(fix, overview); });
+  digest.add("Fix first", "rrrll", {"Could save", "If fixed", "Runs", "Job", "Fix"}, overview.fixes,
+             [&](const fleet::FleetFix& fix) { return fix_row(fix, overview); });
   digest.add("Got slower", "lrrll", {"Since", "Before", "Now", "Job", "Cause"},
              overview.slower_jobs,
              [&](std::size_t job) { return slowdown_row(overview.jobs[job], survey); });

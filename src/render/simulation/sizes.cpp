@@ -33,15 +33,22 @@ CostTable::CostTable(const sim::Prices& prices)
 
 void CostTable::add(std::string label, const sim::Prediction& prediction, const sim::Cost& cost,
                     std::string note) {
-  rows_.push_back({std::move(label), format_duration(prediction.predicted_ms),
-                   format_duration(prediction.predicted_busy_ms), amount_text(cost.core_hours),
-                   amount_text(cost.gib_hours)});
+  times_ms_.emplace_back(prediction.predicted_ms, prediction.predicted_busy_ms);
+  rows_.push_back(
+      {std::move(label), "", "", amount_text(cost.core_hours), amount_text(cost.gib_hours)});
   if (cost.money) rows_.back().push_back(amount_text(*cost.money));
   rows_.back().push_back(std::move(note));
 }
 
 void CostTable::show(Screen& screen) const {
-  screen.table("l" + std::string(rows_.front().size() - 1, 'r') + "l", rows_);
+  double longest = 0;
+  for (const auto& [wall_ms, busy_ms] : times_ms_) longest = std::max(longest, wall_ms);
+  std::vector<std::vector<std::string>> rows = rows_;
+  for (std::size_t i = 0; i < times_ms_.size(); ++i) {
+    rows[i + 1][1] = format_duration(times_ms_[i].first, longest);
+    rows[i + 1][2] = format_duration(times_ms_[i].second, longest);
+  }
+  screen.table("l" + std::string(rows.front().size() - 1, 'r') + "l", rows);
 }
 
 void show_sizes(Screen& screen, const std::vector<sim::SizePoint>& points,

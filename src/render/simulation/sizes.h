@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "afterglow/analysis/what_if.h"
@@ -27,6 +28,8 @@ class CostTable {
 
  private:
   std::vector<std::vector<std::string>> rows_;
+  /// The wall time and the time in jobs of each row, which are shown in one unit.
+  std::vector<std::pair<double, double>> times_ms_;
 };
 
 void show_sizes(Screen& screen, const std::vector<sim::SizePoint>& points,

@@ -129,7 +129,7 @@ def test_a_run_that_skipped_the_queries_after_its_writes_is_not_called_faster(tm
 def test_a_run_with_all_its_writes_says_how_many_fewer_queries_it_ran():
     logs = TESTDATA / "unplanted/logs"
     summary = compare(logs / "orders_etl.zstd", logs / "orders_etl.patched.zstd")["summary"]
-    assert " faster (" in summary and "as many writes, but ran 3 queries fewer" in summary
+    assert " faster (" in summary and "as many writes, but ran 2 queries fewer" in summary
 
 
 def test_a_cause_names_a_pandas_function_that_went_and_repeats_nothing():

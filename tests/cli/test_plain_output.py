@@ -2,7 +2,7 @@
 
 import re
 
-from harness import CORPUS, TESTDATA, findings, needs_corpus, page_data, run, run_json
+from harness import CORPUS, TESTDATA, findings, needs_corpus, run, run_json
 from log_editor import Log
 
 JOBS = TESTDATA / "unplanted"
@@ -102,10 +102,3 @@ def test_the_gate_names_the_tables_of_a_count_and_of_a_lost_cache():
     text = unwrapped(run("gate", "--baseline", cached, plain, status=1).stdout)
     assert "count at <unknown>, which reads pings, vehicles and zones" in text
     assert "Data from pings and vehicles is no longer cached" in text
-
-
-def test_a_changed_plan_comes_with_the_times_of_its_query():
-    logs = TESTDATA / "logs/skew-join-hot-user"
-    page = run("compare", logs / "problem.zstd", logs / "fixed.zstd", "--format", "html").stdout
-    plan = page_data(page)["plans"][0]
-    assert plan["before_ms"] > plan["after_ms"] > 0

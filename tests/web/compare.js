@@ -12,6 +12,7 @@ export const compareChecks = {
     assert((await reader.text("#new")).includes(findings_new[0].message));
     assert.notEqual(await reader.text(".diff del"), "");
     assert.match(await reader.text(".diff ins"), /scan/i);
+    assert.match(await reader.text("#plans .times"), /^[\d.]+ m?s → [\d.]+ m?s$/);
 
     await reader.page.focus(".timeline");
     const ticks = () =>

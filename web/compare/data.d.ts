@@ -21,8 +21,6 @@ export interface Timing {
 
 export interface PlanDiff {
   query: string;
-  before_ms: number;
-  after_ms: number;
   changes: { direction: "regression" | "improvement" | "neutral"; message: string }[];
   /** Each starts with "- ", "+ " or two spaces. */
   lines: string[];

@@ -3,7 +3,7 @@ import { counted, duration } from "shared/format.js";
 import { section } from "shared/shell.js";
 import { badge, folder } from "shared/widgets.js";
 
-/** @import {Comparison, PlanDiff} from "compare/data" */
+/** @import {Comparison, PlanDiff, Timing} from "compare/data" */
 
 const PLANS_OPEN = 3;
 // Not the gate's "regression": a fix such as a cache often makes one step do more.
@@ -56,11 +56,25 @@ function sideBySide(lines) {
 }
 
 /**
+ * The query's times as the table of queries has them, if its name leads to one row there.
+ * @param {string} name
+ * @param {Timing[]} timings
+ */
+function timesOf(name, timings) {
+  const rows = timings.filter(({ query }) => query === name);
+  if (rows.length !== 1) return null;
+  const [{ before_ms, after_ms }] = rows;
+  if (before_ms === null || after_ms === null) return null;
+  const text = `${duration(before_ms, after_ms)} → ${duration(after_ms, before_ms)}`;
+  return html("span", "times muted", text);
+}
+
+/**
  * @param {PlanDiff} plan
  * @param {number} rank
+ * @param {Timing[]} timings
  */
-function planCard({ query, before_ms, after_ms, changes, lines }, rank) {
-  const times = `${duration(before_ms, after_ms)} → ${duration(after_ms, before_ms)}`;
+function planCard({ query, changes, lines }, rank, timings) {
   const notes = changes.map(({ direction, message }) =>
     html("p", {}, badge(BADGES[direction][0], BADGES[direction][1]), " ", message),
   );
@@ -68,17 +82,20 @@ function planCard({ query, before_ms, after_ms, changes, lines }, rank) {
     `plan-${rank}`,
     rank < PLANS_OPEN,
     { class: "finding card printed" },
-    html("summary", {}, html("h3", "finding-name", query), html("span", "muted", times)),
+    html("summary", {}, html("h3", "finding-name", query), timesOf(query, timings)),
     html("div", "padded changes", notes, sideBySide(lines)),
   );
 }
 
 /** @param {Comparison} comparison */
-export function plansSection({ plans, changed_plans }) {
+export function plansSection({ plans, changed_plans, queries }) {
   const more = changed_plans - plans.length;
   const lead =
     plans.length === 0
       ? "Each query that is in both runs has the same plan in both."
       : `As planned, before adaptive execution.${more > 0 ? ` ${counted(more, "shorter query")} changed too.` : ""}`;
-  return section({ id: "plans", title: "Plan changes", short: "Plans", lead }, plans.map(planCard));
+  return section(
+    { id: "plans", title: "Plan changes", short: "Plans", lead },
+    plans.map((plan, rank) => planCard(plan, rank, queries)),
+  );
 }

@@ -58,11 +58,17 @@ export function findingCard(finding, rank, open, ...more) {
     html("p", "basis muted", "id ", html("span", "mono", finding.id)),
   );
   const fixes = finding.fixes.map((fix, i) => fixBlock(fix, i, finding.id));
+  const long = /.{60}/.test(finding.fixes[0]?.code ?? "");
   return folder(
     `finding-${finding.id}`,
     open,
     { class: "finding card printed", id: `finding-${finding.id}` },
     heading,
-    html("div", "finding-body", evidence, fixes.length > 0 && html("div", {}, fixes)),
+    html(
+      "div",
+      "finding-body",
+      evidence,
+      fixes.length > 0 && html("div", long ? "long-code" : "", fixes),
+    ),
   );
 }

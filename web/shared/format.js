@@ -103,7 +103,7 @@ export function utcTime(ms) {
 }
 
 /**
- * Sets arrows and ranges, and keeps a time on one line.
+ * Sets ranges, and keeps a time on one line.
  * @param {string} text A sentence of afterglow's own, which a terminal spells in ASCII.
  */
 export function typeset(text) {

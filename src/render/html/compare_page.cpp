@@ -67,8 +67,6 @@ void add_plan_diffs(Json& data, const ComparedRuns& runs) {
     plans.push_back(
         {{"query",
           execution != nullptr ? runs.after.get<facts::Names>().label(*execution) : is.name},
-         {"before_ms", was.usage.value_or(history::Usage()).wall_ms.value_or(0)},
-         {"after_ms", is.usage.value_or(history::Usage()).wall_ms.value_or(0)},
          {"changes", array_of(changes, change)},
          {"lines", array_of(diff, [](const std::string& line) { return excerpt(line, 240); })}});
   }

@@ -87,7 +87,7 @@ void add_lost_caches(const std::vector<QueryResult*>& job) {
   for (const auto& [query, cache] : lost) {
     query->changes.push_back(
         {{{.tables = cache.first,
-           .message = fmt::format("The cache of {} is gone, so {} each compute it again",
+           .message = fmt::format("Data from {} is no longer cached, so {} each compute it again",
                                   spoken(cache.first), format_count(cache.second, "query")),
            .fix = "Cache the shared DataFrame again, and unpersist it only after its last use."},
           RunChange::kCacheLost}});
@@ -143,7 +143,8 @@ void add_repeats(const std::vector<QueryResult*>& job) {
     Change change = {
         {.tables = use.read,
          .message = fmt::format("This query of {} now runs {}, not {}", spoken(use.read),
-                                format_count(after.repeats, "time"), runs.mapped()),
+                                format_count(after.repeats, "time"),
+                                runs.mapped() == 1 ? "once" : format_count(runs.mapped())),
          .fix = only_looks(after)
                     ? std::string(kActionFix)
                     : "Do the work in one query in place of a loop, or cache what the runs share."},

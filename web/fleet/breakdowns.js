@@ -43,7 +43,7 @@ export function wasteSection(fleet) {
       "side-by-side",
       wasteTable(fleet, "Category", by_category),
       wasteTable(fleet, "User", by_user),
-      wasteTable(fleet, "Queue", by_queue),
+      by_queue.some(({ name }) => name) && wasteTable(fleet, "Queue", by_queue),
     ),
   );
 }
@@ -77,7 +77,7 @@ export function failuresSection({ failures }) {
           value: ({ jobs }) => jobs,
           cell: ({ rule, jobs }) => link({ "jobs.cause": rule, at: "jobs" }, count(jobs)),
         },
-        summedColumn("Held", ({ held_core_ms }) => held_core_ms, coreTime, "extra"),
+        summedColumn("Core time", ({ held_core_ms }) => held_core_ms, coreTime, "extra"),
         {
           label: "Latest",
           kind: "number",

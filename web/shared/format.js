@@ -103,12 +103,11 @@ export function utcTime(ms) {
 }
 
 /**
- * Sets arrows and ranges, and keeps a time on one line.
+ * Sets ranges, and keeps a time on one line.
  * @param {string} text A sentence of afterglow's own, which a terminal spells in ASCII.
  */
 export function typeset(text) {
   return text
-    .replace(" -> ", " → ")
-    .replace(/(?<= [\d.]+)-(?=[\d.]+ (ms|s|min|h)\b)/, "–\u2060")
+    .replace(/(?<=[ (][\d.]+)-(?=[\d.]+ (ms|s|min|h)\b)/g, "–\u2060")
     .replace(/(?<=\d) (?=(ms|s|min|h)\b)/g, "\u00a0");
 }

@@ -5,10 +5,29 @@
 #include <algorithm>
 #include <map>
 
+#include "afterglow/base/name_set.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
 
 namespace afterglow::render {
+namespace {
+
+/// What tells a query from others of its name, which Spark gave it: ", which writes sales".
+std::string purpose_of(const gate::Query& query) {
+  constexpr std::size_t kMostTables = 3;
+  if (query.named) return "";
+  for (const plandiff::Step& step : query.shape) {
+    const auto* write = step.as<plandiff::WriteStep>();
+    if (write != nullptr && !write->table.empty()) return ", which writes " + write->table;
+  }
+  if (!contains(query.name, "<unknown>") && !contains(query.name, "AccessorImpl.java")) return "";
+  const Names tables = plandiff::tables_of(query.shape);
+  if (tables.empty()) return "";
+  return ", which reads " +
+         (tables.size() > kMostTables ? format_count(tables.size(), "table") : spoken(tables));
+}
+
+}  // namespace
 
 std::string gate_summary(const gate::Result& result) {
   std::map<std::string_view, std::size_t> counts;
@@ -89,10 +108,35 @@ std::vector<const gate::QueryResult*> changed_queries(const gate::Result& result
   return queries;
 }
 
+std::string Told::text() const {
+  const gate::Change& change = judged->change;
+  if (times == 1) return change_text(change);
+  return fmt::format("{} (in {} places){}{}", change.message, times,
+                     change.reason.empty() ? "" : ". ", change.reason);
+}
+
+std::vector<Told> distinct_changes(const gate::QueryResult& query) {
+  std::vector<Told> told;
+  std::map<std::string, std::size_t> positions;
+  for (const gate::Judged& judged : query.changes) {
+    const std::string key = fmt::format(
+        "{}\n{}\n{}\n{}\n{}", standing_of(judged), change_text(judged.change),
+        location_text(judged), judged.waived.value_or(""), judged.cost ? judged.cost->message : "");
+    const auto [entry, is_new] = positions.emplace(key, told.size());
+    if (is_new) {
+      told.push_back({&judged});
+    } else {
+      ++told[entry->second].times;
+    }
+  }
+  return told;
+}
+
 std::string query_title(const gate::QueryResult& query) {
-  const std::string& name = query.query().name;
-  if (query.before == nullptr || query.before->name == name) return name;
-  return fmt::format("{} (against {})", name, query.before->name);
+  const gate::Query& own = query.query();
+  const std::string title = own.name + purpose_of(own);
+  if (query.before == nullptr || query.before->name == own.name) return title;
+  return fmt::format("{} (against {})", title, query.before->name);
 }
 
 std::string stale_waiver_text(const gate::StaleWaiver& stale) {

@@ -127,9 +127,9 @@ Diagnosis Analyzer::diagnose(const facts::Facts& facts, const Focus& focus) {
 
   Diagnosis diagnosis;
   const bool whole_run = !focus.sql_id && !focus.stage_id;
-  // Plans alone do not show a run to be healthy.
+  // Plans alone do not show a run to be healthy, nor does a log that lacks a part.
   const bool has_evidence = run.input.kind == model::InputKind::kPlan || !run.stages.empty();
-  if (whole_run && has_evidence)
+  if (whole_run && has_evidence && run.input.complete)
     diagnosis.healthy = still_healthy(std::move(matches.healthy), pending);
   if (whole_run) diagnosis.unchecked = std::move(matches.unchecked);
   rank_and_merge(pending);

@@ -115,6 +115,18 @@ std::string query_logic(const facts::Facts& facts) {
       share_of_run(all_ms, facts), plan::describe_relation(query, query.at(id)), sql_id);
 }
 
+std::string long_start_up(const facts::Facts& facts) {
+  constexpr model::Millis kLeastMs = 15'000;
+  const model::Run& run = facts.run();
+  if (run.jobs.empty() || facts.get<facts::Workload>().name == "interactive") return "";
+  const model::Millis before_ms = run.jobs.front().submitted - run.application.start;
+  if (before_ms < std::max(kLeastMs, run.application.duration() / 2)) return "";
+  return fmt::format(
+      "Starting up takes {} before the first job, and the log does not show why. Look at the "
+      "driver's own log",
+      share_of_run(before_ms, facts));
+}
+
 /// Why a run without a warning cannot be called healthy; empty if it can.
 std::string open_question(const Diagnosis& diagnosis, const facts::Facts& facts) {
   const double run_ms = facts.get<facts::Workload>().run_ms;
@@ -127,6 +139,7 @@ std::string open_question(const Diagnosis& diagnosis, const facts::Facts& facts)
   }
   std::string work = opaque_work(facts);
   if (work.empty()) work = query_logic(facts);
+  if (work.empty()) work = long_start_up(facts);
   return work.empty() ? "" : fmt::format("No fix is known. {}.", work);
 }
 

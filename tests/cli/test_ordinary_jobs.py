@@ -33,6 +33,12 @@ def test_distinct_counts_of_a_dataframe_become_sets():
     assert '+    F.size(F.collect_set("page")).cast("long").alias("pages"),\n' in diff
 
 
+def test_a_batch_of_a_stream_is_not_cached_in_sql():
+    findings = with_source("diagnose", "payments_stream")["findings"]
+    (fix,) = (each["fixes"][0] for each in findings if each["rule"] == "cache.repeated-work")
+    assert "df.cache()" in fix["code"] and not fix.get("other_code")
+
+
 def test_a_model_is_not_given_as_the_place_to_read_it_back():
     findings = with_source("diagnose", "finance_marts")["findings"]
     places = [each["location"] for each in findings if each["rule"] == "cache.recomputed-write"]
@@ -48,6 +54,11 @@ def test_a_run_without_its_logged_counts_did_not_stop_early(job):
 def test_silence_names_the_step_for_which_no_fix_is_known():
     verdict = run_json("diagnose", LOGS / "churn_features.patched.zstd")["verdict"]
     assert verdict.startswith("No fix is known.") and "the aggregate by customer_id" in verdict
+
+
+def test_silence_names_a_start_up_that_is_most_of_the_run(tmp_path):
+    log = Log("healthy-cache-reused", "run").pause(1, 120_000)
+    assert "Starting up takes" in run_json("diagnose", log.save(tmp_path))["verdict"]
 
 
 def test_a_short_run_earns_a_warning_unless_the_config_sets_a_floor(tmp_path):

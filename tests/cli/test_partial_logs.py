@@ -25,6 +25,7 @@ def test_a_log_cut_between_jobs_is_a_part_in_every_command(tmp_path):
     diagnosis = run_json("diagnose", path)
     assert not diagnosis["input"]["complete"] and diagnosis["application"]["outcome"] == "unknown"
     assert NO_END in diagnosis["verdict"] and "Nothing is worth" not in diagnosis["verdict"]
+    assert diagnosis["healthy"] == []
     run("diagnose", path, "--fail-on", "critical", status=3)
     assert "part of the run that the log holds" in run("simulate", path).stdout
     assert NO_END in run_json("tune", path)["verdict"]

@@ -79,7 +79,8 @@ struct Repartition {
 
 struct Persist {
   std::string relation;
-  std::string level;  ///< A StorageLevel; empty for the default.
+  std::string level;      ///< A StorageLevel; empty for the default.
+  bool is_batch = false;  ///< Of a stream, which has no name in SQL.
 };
 
 struct Unpersist {

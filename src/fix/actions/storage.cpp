@@ -104,7 +104,7 @@ bool persist(Rewrite& rewrite) {
     rewrite.add(
         Persist{read ? rewrite.table(*op) : rewrite.subtree(*op, "where it is first made"), level});
   } else {
-    rewrite.add(Persist{rewrite.unplanned(rewrite.text("of")), level});
+    rewrite.add(Persist{rewrite.unplanned(rewrite.text("of")), level, rewrite.flag("batch")});
   }
   if (level.empty() && (op == nullptr || rewrite.plan().scan(*op) == nullptr)) {
     require_no_error_in_any_column(rewrite);

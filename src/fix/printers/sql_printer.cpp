@@ -205,7 +205,7 @@ class SqlPrinter {
   }
 
   bool add(const Persist& step) {
-    if (!step.level.empty() && spark_is_before(300)) return false;
+    if (step.is_batch || (!step.level.empty() && spark_is_before(300))) return false;
     const std::string level =
         step.level.empty() ? "" : fmt::format(" OPTIONS ('storageLevel' '{}')", step.level);
     const std::string query = pending_.empty() ? "" : " AS\n" + take_query();

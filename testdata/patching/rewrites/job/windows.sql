@@ -69,8 +69,8 @@ FROM shop.orders GROUP BY status;
 
 CREATE TABLE out.early_window USING parquet AS
 WITH numbered AS (
-  SELECT customer_id AS buyer, amount,
+  SELECT customer_id AS shopper, amount,
          row_number() OVER (PARTITION BY customer_id ORDER BY order_id) AS n
   FROM shop.orders
 )
-SELECT buyer, amount, n FROM numbered JOIN shop.customers c ON c.customer_id = buyer WHERE country = 'SE';
+SELECT shopper, amount, n FROM numbered JOIN shop.customers c ON c.customer_id = shopper WHERE country = 'SE';

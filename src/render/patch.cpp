@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "afterglow/base/text.h"
@@ -13,12 +14,17 @@ namespace {
 
 using source::PatchStatus;
 
+bool is_partial(const source::FixOutcome& outcome) {
+  return outcome.status == PatchStatus::kPatched && !outcome.reason.empty();
+}
+
 void show_outcome(Screen& screen, const source::FixOutcome& outcome) {
   constexpr std::array kLabels = {"Patched      ", "Already done ", "Not patched  "};
   const analysis::Finding& finding = *outcome.finding;
   const analysis::Fix& fix = *outcome.fix;
   const Screen::Span indent = {"             "};
-  screen.paragraph({kLabels.at(static_cast<std::size_t>(outcome.status))},
+  screen.paragraph({is_partial(outcome) ? "Partly done  "
+                                        : kLabels.at(static_cast<std::size_t>(outcome.status))},
                    fmt::format("{} (id {}): {}", finding.rule, finding.id, fix.summary));
   std::vector<analysis::Location> places = outcome.places;
   if (places.empty() && finding.location) places = {*finding.location};
@@ -26,6 +32,7 @@ void show_outcome(Screen& screen, const source::FixOutcome& outcome) {
     screen.paragraph(indent, fmt::format("At {}:{}", place.file, place.line));
   }
   if (outcome.status == PatchStatus::kAlreadyApplied) return;
+  if (is_partial(outcome)) screen.paragraph(indent, outcome.reason);
   if (outcome.status == PatchStatus::kNotPatched) {
     for (const analysis::Location& place : finding.candidates) {
       screen.paragraph(indent, fmt::format("Maybe at {}:{}", place.file, place.line));
@@ -43,6 +50,7 @@ Json outcome_json(const source::FixOutcome& outcome) {
   return {{"finding_id", finding.id},
           {"rule", finding.rule},
           {"status", kStatuses.at(static_cast<std::size_t>(outcome.status))},
+          {"partial", is_partial(outcome)},
           {"reason", outcome.reason},
           {"location", finding.location ? location_json(*finding.location) : Json()},
           {"edits", array_of(outcome.places, location_json)},
@@ -58,6 +66,9 @@ std::string patch_summary(const source::Patch& patch, bool written) {
     screen.gap();
   }
   if (patch.saving) screen.line("In all, the patch " + saving_text(*patch.saving) + ".");
+  if (patch.saving && std::ranges::any_of(patch.outcomes, is_partial)) {
+    screen.line("That counts each fix in full, so expect less from those that are partly done.");
+  }
   const std::size_t files = patch.changes.size();
   const std::string count = fmt::format("{} file{}", files, files == 1 ? "" : "s");
   screen.line(files == 0 ? "There is nothing to patch."

@@ -10,14 +10,26 @@
 namespace afterglow::source {
 namespace {
 
+bool has_model(const Flow& flow, const std::string& name) {
+  return std::ranges::any_of(flow.views,
+                             [&](const View& view) { return view.is_model && view.name == name; });
+}
+
+/// A driver makes a view of each model, from its SQL or from the files that it was saved to.
+bool stands_for_model(const Flow& flow, const View& view) {
+  const Node& made = flow[flow.past_variables(view.node)];
+  return !view.name_code.empty() && has_model(flow, view.name) &&
+         (flow.is_unseen_sql(view.node) || (made.step == Step::kRead && made.name == view.name));
+}
+
 /// The last definition before the read in its own file, or else the only one.
 const View* view_read_by(const Flow& flow, int id, const Words& scanned) {
   const Node& read = flow[id];
   const View* own = nullptr;
   std::vector<const View*> all;
   for (const View& view : flow.views) {
-    if (view.name != read.name) continue;
-    const bool is_table = view.is_model || !read.database.empty();
+    if (view.name != read.name || stands_for_model(flow, view)) continue;
+    const bool is_table = view.is_model || view.is_saved || !read.database.empty();
     if ((is_table && scanned.contains(view.name)) ||
         std::ranges::count(flow.below(view.node), id) > 0) {
       continue;
@@ -32,7 +44,7 @@ const View* view_read_by(const Flow& flow, int id, const Words& scanned) {
 /// table.
 void name_table_behind_prefix(const Flow& flow, Node& read, const Words& scanned) {
   for (const View& view : flow.views) {
-    if (view.name_start.empty() || flow[view.node].step != Step::kRead ||
+    if (view.name_start.empty() || flow[view.node].step != Step::kRead || !view.name.empty() ||
         scanned.contains(read.name) || !read.name.starts_with(view.name_start)) {
       continue;
     }
@@ -59,14 +71,47 @@ void link_views(Flow& flow, const Words& scanned) {
   }
 }
 
-void drop_actions_of_views(Flow& flow, const Words& written) {
+/// A driver may save the views of a SQL file, in a loop that does not show their names.
+void add_actions_of_saved_views(Flow& flow, const Words& written) {
+  for (View& view : flow.views) {
+    if (view.is_model || flow.file(view.defined).type != FileType::kSql ||
+        !written.contains(view.name) || flow[view.node].step == Step::kRead) {
+      continue;
+    }
+    view.is_saved = true;
+    flow.add({.step = Step::kAction,
+              .span = view.defined,
+              .inputs = {view.node},
+              .name = view.name,
+              .verb = "sql",
+              .block = flow[view.node].block,
+              .is_model = true});
+  }
+}
+
+void drop_action(Flow& flow, int id) {
+  flow.nodes[id].step = Step::kUse;
+  std::erase(flow.nodes[flow[id].inputs.front()].consumers, id);
+}
+
+/// A model is run by one action at most: the driver's, if that is seen to write it, or its own.
+void drop_spare_actions(Flow& flow, const Words& written) {
   for (const View& view : flow.views) {
-    std::vector<int>& users = flow.nodes[view.node].consumers;
-    if (!view.is_model || users.size() < 2 || written.contains(view.name)) continue;
-    std::erase_if(users, [&](int user) {
-      if (flow[user].is_model) flow.nodes[user].step = Step::kUse;
-      return flow[user].is_model;
-    });
+    if (!view.is_model && !view.is_saved) continue;
+    const bool is_written = written.contains(view.name);
+    const bool is_used = flow[view.node].consumers.size() > 1;
+    bool has_writer = false;
+    for (const int end : flow.ends_fed_by(view.node)) {
+      if (flow[end].step != Step::kAction || flow[end].is_model || flow[end].name != view.name ||
+          flow[end].stack.empty()) {
+        continue;
+      }
+      has_writer = is_written;
+      if (!is_written && !written.empty()) drop_action(flow, end);
+    }
+    for (const int user : std::vector(flow[view.node].consumers)) {
+      if (flow[user].is_model && (has_writer || (is_used && !is_written))) drop_action(flow, user);
+    }
   }
 }
 
@@ -114,6 +159,38 @@ std::vector<int> Flow::instances(int node) const {
   return same;
 }
 
+int Flow::past_variables(int node) const {
+  while (nodes[node].step == Step::kUse && nodes[node].block < 0 &&
+         nodes[node].alternatives.empty()) {
+    node = nodes[node].inputs.front();
+  }
+  return node;
+}
+
+bool Flow::reads_stream(int node) const {
+  return std::ranges::any_of(below(node), [&](int id) { return nodes[id].is_stream; });
+}
+
+void Flow::add_imported(std::set<int>& importers) const {
+  for (std::size_t known = 0; known < importers.size();) {
+    known = importers.size();
+    for (const auto& [importer, imported] : imports) {
+      if (importers.contains(importer)) importers.insert(imported);
+    }
+  }
+}
+
+bool Flow::is_unseen_sql(int node) const {
+  bool is_unseen = false;
+  for (const int id : below(node)) {
+    const Node& own = nodes[id];
+    if (own.step == Step::kRead && !own.name.empty()) return false;
+    is_unseen = is_unseen || (own.step == Step::kUnknown && own.verb == "sql") ||
+                (own.step == Step::kRead && own.verb == "table");
+  }
+  return is_unseen;
+}
+
 std::set<int> Flow::ends_fed_by(int node) const {
   std::vector<int> pending = instances(node);
   std::set<int> seen;
@@ -132,8 +209,9 @@ Flow read_flow(const Files& files, const Words& scanned, const Words& written) {
   Flow flow{&files};
   read_dataframe_code(flow);
   for (int file = 0; file < std::ssize(files.all); ++file) read_sql_file(flow, file);
+  add_actions_of_saved_views(flow, written);
   link_views(flow, scanned);
-  drop_actions_of_views(flow, written);
+  drop_spare_actions(flow, written);
   return flow;
 }
 

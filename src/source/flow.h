@@ -115,7 +115,8 @@ struct Node {
   int scope = 0;
   bool keeps_columns = false;  ///< Of a projection: all of its input's are still there.
   bool by_path = false;
-  bool is_model = false;  ///< A file of one SELECT, which dbt would save under the file's name.
+  bool is_model = false;   ///< A file of one SELECT, or a view, that a driver saves under its name.
+  bool is_stream = false;  ///< A `readStream`, or the action of a `writeStream`.
 };
 
 struct View {
@@ -124,8 +125,9 @@ struct View {
   Span defined;
   bool is_model = false;
   std::optional<Span> call;  ///< The statement of Python or Scala that runs its SQL.
-  std::string name_code;   ///< The variable that holds its name, if that is known only at run time.
-  std::string name_start;  ///< The part of such a name that is known: "raw_" of f"raw_{table}".
+  std::string name_code;     ///< The code that gives its name.
+  std::string name_start;    ///< The part of such a name that is known: "raw_" of f"raw_{table}".
+  bool is_saved = false;     ///< It stands in a SQL file, and the run wrote something of its name.
 };
 
 struct Flow {
@@ -133,7 +135,9 @@ struct Flow {
   std::vector<Node> nodes;
   std::vector<Block> blocks;
   std::vector<View> views;
-  Words cached_views;  ///< That a CACHE TABLE names.
+  Words cached_views;                          ///< That a CACHE TABLE names.
+  std::multimap<std::string, Span> functions;  ///< Each `def`, by its name.
+  std::set<std::pair<int, int>> imports;       ///< A file, and one that it takes names from.
 
   const Node& operator[](int node) const { return nodes[node]; }
   int add(Node node);
@@ -148,6 +152,13 @@ struct Flow {
   std::set<int> ends_fed_by(int node) const;
   /// The nodes that were made from the same text, itself included.
   std::vector<int> instances(int node) const;
+  /// The step that made the DataFrame which a variable or a helper hands on.
+  int past_variables(int node) const;
+  bool reads_stream(int node) const;
+  /// Adds the files from which these take names, and theirs in turn.
+  void add_imported(std::set<int>& importers) const;
+  /// Whether a driver takes the rows from SQL, or from a view, that it knows only when it runs.
+  bool is_unseen_sql(int node) const;
 };
 
 /// Reads every file. A model that the run `scanned` is no view; one that serves as a view, and that

@@ -10,6 +10,7 @@
 #include "masked_lines.h"
 #include "match/call_sites.h"
 #include "match/filters.h"
+#include "match/job_places.h"
 #include "match/places.h"
 #include "read/tokens.h"
 
@@ -81,15 +82,30 @@ bool is_elsewhere(const Finding& finding, const QueryMatch& match, const Operato
          std::ranges::any_of(match.nodes(), is_variable);
 }
 
+/// One read that a query repeats is not what has to change: the first total that it feeds is.
+std::vector<int> branch_of_shared_read(const QueryMatch& match, int read) {
+  const Flow& flow = match.flow();
+  std::optional<int> first;
+  for (const int id : match.nodes()) {
+    if (flow[id].step == Step::kAggregate && std::ranges::count(flow.below(id), read) > 0) {
+      first = std::min(id, first.value_or(id));
+    }
+  }
+  return {first.value_or(read)};
+}
+
 Places places_in_query(const Finding& finding, const QueryMatch& match,
-                       const std::optional<Span>& runner, const facts::Facts& facts) {
+                       const std::vector<int>& runners, const facts::Facts& facts) {
   const Flow& flow = match.flow();
   const Operator* op = operator_of(finding, match.query(), facts);
   std::vector<Span> spans;
   std::vector<int> nodes;
   if (op != nullptr) {
-    if (const auto* action = first_action(finding, {"add_partition_filter", "replace_filter"})) {
-      for (const FilterSite& site : filter_sites(match, *op, filtered_column(*action))) {
+    const auto* filter = first_action(finding, {"add_partition_filter", "replace_filter"});
+    const std::string column = filter != nullptr ? filtered_column(*filter)
+                                                 : lowercase(evidence_of(finding, "column_name"));
+    if (!column.empty() && match.query().scan(*op) != nullptr) {
+      for (const FilterSite& site : filter_sites(match, *op, column)) {
         spans.push_back(site.tests.front()->span);
       }
       if (!spans.empty()) return {spans};
@@ -98,12 +114,22 @@ Places places_in_query(const Finding& finding, const QueryMatch& match,
       nodes = match.shared_nodes_of(*op);
     }
     if (nodes.empty()) nodes = match.nodes_of(*op);
+    const bool repeats_scan = finding.rule == "plan.repeated-scan";
+    if (repeats_scan && nodes.size() == 1 && flow[nodes[0]].step == Step::kRead) {
+      nodes = branch_of_shared_read(match, nodes[0]);
+    }
     // Each of several like reads is a right place, so the first is shown.
-    if (first_action(finding, {"merge_scans"}) != nullptr && nodes.size() > 1)
+    if ((repeats_scan || first_action(finding, {"merge_scans"}) != nullptr) && nodes.size() > 1) {
       nodes = {std::ranges::min(nodes)};
+    }
   }
   if (nodes.empty()) nodes = {match.action()};
-  if (nodes.front() == match.action() && runner) return {{*runner}};
+  // A model says how its rows are written, but only its driver can count them or read them back.
+  if (nodes.front() == match.action() && runners.size() == 1 &&
+      (match.query().all(plan::Kind::kWrite).empty() ||
+       first_action(finding, {"read_back"}) != nullptr)) {
+    return {{flow[runners.front()].span}};
+  }
   for (const int node : nodes) {
     spans.push_back(node == match.action() ? span_of_action(flow, node) : flow[node].span);
   }
@@ -129,15 +155,8 @@ Places places_of_call(const Flow& flow, std::string_view call_site, std::string_
   return places;
 }
 
-Places places_of(const Finding& finding, Matcher& matcher) {
+Places places_of_work(const Finding& finding, Matcher& matcher) {
   const model::Run& run = matcher.facts().run();
-  // These are about the application, whichever stage shows them.
-  if (!finding.sql_id && words::is_one_of(finding.category, {"gc", "cluster"})) return {};
-  // A stream's settings are not where it writes.
-  if (finding.category == "streaming" && !finding.fixes.empty() && finding.fixes[0].action &&
-      finding.fixes[0].action->kind == "set_conf") {
-    return {};
-  }
   // A fix for an RDD names the call that it changes.
   for (const analysis::Fix& fix : finding.fixes) {
     if (!fix.action || !fix.action->arguments.contains("site")) continue;
@@ -148,7 +167,7 @@ Places places_of(const Finding& finding, Matcher& matcher) {
     const Matcher::Matches& matches = matcher.matches(*execution);
     Places places{.is_doubtful = matches.is_doubtful};
     for (const QueryMatch& match : matches.best) {
-      const Places own = places_in_query(finding, match, matches.runner, matcher.facts());
+      const Places own = places_in_query(finding, match, matches.runners, matcher.facts());
       places.spans.insert(places.spans.end(), own.spans.begin(), own.spans.end());
       places.is_doubtful = places.is_doubtful || own.is_doubtful;
     }
@@ -162,6 +181,18 @@ Places places_of(const Finding& finding, Matcher& matcher) {
   }
   const model::Job* job = finding.job_ids.size() == 1 ? run.find_job(finding.job_ids[0]) : nullptr;
   return job != nullptr ? places_of_call(matcher.flow(), job->call_site, "") : Places();
+}
+
+Places places_of(const Finding& finding, Matcher& matcher) {
+  const bool sets_conf = !finding.fixes.empty() && finding.fixes[0].action &&
+                         finding.fixes[0].action->kind == "set_conf";
+  // These are about the application, whichever stage shows them.
+  const bool has_no_step =
+      (words::is_one_of(finding.category, {"gc", "cluster"}) && (sets_conf || !finding.sql_id)) ||
+      (finding.category == "streaming" && sets_conf);
+  std::vector<Span> spans = places_of_setting(finding, matcher, has_no_step);
+  if (spans.empty() && !has_no_step) spans = places_in_job(finding, matcher);
+  return !spans.empty() || has_no_step ? Places{spans} : places_of_work(finding, matcher);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"repartition", edit_repartition},
     {"remove_shuffle", edit_away_shuffle},
     {"persist", edit_persist},
-    {"filter_by_join", edit_early_filter_in_sql},
+    {"filter_by_join", edit_early_filter},
     {"aggregate_first", edit_aggregate_first},
     {"pre_aggregate", edit_pre_aggregate},
     {"join_after_totals", edit_join_after_totals},
@@ -42,7 +42,7 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"merge_distinct_scans", edit_merged_scans},
     {"remove_join", edit_away_join},
     {"use_anti_join", edit_not_in},
-    {"bin_range_join", edit_range_join},
+    {"bin_range_join", edit_binned_join},
     {"bypass_null_keys", edit_null_keys},
     {"salt_join", edit_salted_join},
 });
@@ -70,7 +70,9 @@ class Patcher {
           (!fix.saving || fix.saving->low_ms <= 0))
         continue;
       try {
-        return accept(finding, fix, edits_of(finding, fix));
+        const Omissions omissions;
+        const Edits edits = edits_of(finding, fix);
+        return accept(finding, fix, edits, omissions.reason());
       } catch (const Refusal& refusal) {
         if (first) outcome.reason = refusal.what();
         // The owner should choose the better fix, or not, before a worse one goes in.
@@ -194,6 +196,7 @@ class Patcher {
   bool add_like_findings(const Finding& finding, Editor editor,
                          const std::vector<QueryMatch>& matches, const fix::Action& action,
                          std::set<int>& measured) {
+    const Omissions of_others;
     std::set<int> all;
     for (int id = 0; id < std::ssize(matcher_.flow().nodes); ++id) {
       if (matcher_.flow()[id].step == Step::kAction) all.insert(id);
@@ -234,10 +237,13 @@ class Patcher {
     }
   }
 
-  FixOutcome accept(const Finding& finding, const analysis::Fix& fix, const Edits& edits) {
+  FixOutcome accept(const Finding& finding, const analysis::Fix& fix, const Edits& edits,
+                    const std::string& omitted) {
     const Flow& flow = matcher_.flow();
+    if (edits.empty() && !omitted.empty()) throw Refusal("{}", omitted);
     FixOutcome outcome{&finding, &fix,
-                       edits.empty() ? PatchStatus::kAlreadyApplied : PatchStatus::kPatched};
+                       edits.empty() ? PatchStatus::kAlreadyApplied : PatchStatus::kPatched,
+                       omitted};
     for (const Edits& other : fixes_) require_apart(edits, other);
     std::map<int, Edits> all = accepted_;
     for (const Edit& edit : edits) {
@@ -261,7 +267,7 @@ class Patcher {
         outcome.places.push_back(std::move(place));
     }
     accepted_ = std::move(all);
-    if (spares_actions(*fix.action)) sparing_.push_back(&finding);
+    if (spares_actions(*fix.action) && omitted.empty()) sparing_.push_back(&finding);
     fixes_.push_back(edits);
     return outcome;
   }

@@ -25,7 +25,7 @@ struct FixOutcome {
   const analysis::Finding* finding = nullptr;
   const analysis::Fix* fix = nullptr;
   PatchStatus status = PatchStatus::kNotPatched;
-  std::string reason;                      ///< Why it is not patched, as a sentence.
+  std::string reason;                      ///< Why it, or a part of it, is not patched.
   std::vector<analysis::Location> places;  ///< Of its edits.
 };
 

@@ -1,6 +1,7 @@
 #include "match/matcher.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "afterglow/base/text.h"
@@ -8,16 +9,6 @@
 
 namespace afterglow::source {
 namespace {
-
-Words tables_of_run(const facts::Facts& facts) {
-  Words names;
-  for (const facts::Query& query : facts.get<facts::Queries>().all) {
-    for (const model::Operator* op : query.all(plan::Kind::kScan)) {
-      names.insert(table_key(query.scan(*op)->table));
-    }
-  }
-  return names;
-}
 
 /// What a query writes, by each name that the code may use; none if it writes nothing.
 Words targets_of(const facts::Query& query) {
@@ -37,6 +28,21 @@ Words targets_of_run(const facts::Facts& facts) {
   return names;
 }
 
+/// With the folders that the run wrote, and then read to write something else.
+Words tables_of_run(const facts::Facts& facts) {
+  const Words written = targets_of_run(facts);
+  Words names;
+  for (const facts::Query& query : facts.get<facts::Queries>().all) {
+    const Words targets = targets_of(query);
+    for (const model::Operator* op : query.all(plan::Kind::kScan)) {
+      names.insert(table_key(query.scan(*op)->table));
+      const std::string folder = path_key(query.scan(*op)->path);
+      if (!targets.empty() && written.contains(folder)) names.insert(folder);
+    }
+  }
+  return names;
+}
+
 bool holds_frame(const Node& action, const Span& line) {
   return std::ranges::any_of(action.stack, [&](const Span& statement) {
     return statement.file == line.file && statement.begin < line.end && line.begin < statement.end;
@@ -50,13 +56,6 @@ struct ScoredMatch {
   bool is_doubtful = false;
 };
 
-/// Whether its rows come from spark.sql of a text that the code does not hold.
-bool runs_unseen_sql(const QueryMatch& match) {
-  return match.tables().names.empty() && std::ranges::any_of(match.nodes(), [&](int id) {
-           return match.flow()[id].step == Step::kUnknown && match.flow()[id].verb == "sql";
-         });
-}
-
 std::string folded(std::string_view text) { return shorten(text, text.size()); }
 
 }  // namespace
@@ -69,9 +68,60 @@ Matcher::Matcher(const facts::Facts& facts, const Files& files)
 }
 
 const Matcher::Matches& Matcher::matches(const model::Execution& execution) {
+  const Matches& alone = matches_alone(execution);
+  if (alone.best.size() < 2) return alone;
+  const auto [known, is_new] = by_order_.try_emplace(execution.id, alone);
+  if (const std::optional<int> action = is_new ? action_by_order(execution) : std::nullopt) {
+    std::erase_if(known->second.best,
+                  [&](const QueryMatch& match) { return match.action() != *action; });
+  }
+  return known->second;
+}
+
+const Matcher::Matches& Matcher::matches_alone(const model::Execution& execution) {
   const auto known = known_.find(execution.id);
   if (known != known_.end()) return known->second;
   return known_[execution.id] = find_matches(execution);
+}
+
+/// Code is walked in the order in which it runs. So between two queries that are sure, as many like
+/// queries as there are like actions are those actions, in turn.
+std::optional<int> Matcher::action_by_order(const model::Execution& execution) {
+  constexpr int kFarthest = 12;
+  const auto actions_of = [&](const model::Execution& one) {
+    std::vector<int> actions;
+    const Matches& found = matches_alone(one);
+    for (const QueryMatch& match : found.best) {
+      if (found.is_doubtful || flow_[match.action()].stack.empty()) return std::vector<int>();
+      actions.push_back(match.action());
+    }
+    return actions;
+  };
+  std::vector<int> tied = actions_of(execution);
+  if (tied.empty()) return std::nullopt;
+  const auto& all = facts_->run().executions;
+  const auto own = static_cast<std::ptrdiff_t>(facts_->run().index_of(execution));
+  std::array<int, 2> bounds = {-1, static_cast<int>(flow_.nodes.size())};
+  std::array<std::size_t, 2> rivals = {};
+  const int file = flow_[tied.front()].stack.front().file;
+  for (const int side : {0, 1}) {
+    const int step = side == 0 ? -1 : 1;
+    for (std::ptrdiff_t at = own + step; at >= 0 && at < std::ssize(all); at += step) {
+      if (std::abs(at - own) > kFarthest) return std::nullopt;
+      const std::vector<int> others = actions_of(all[at]);
+      if (others.size() == 1) {
+        bounds.at(side) = others.front();
+        break;
+      }
+      if (std::ranges::find_first_of(others, tied) != others.end()) ++rivals.at(side);
+    }
+  }
+  // Two copies of a job are not one run of both.
+  const auto is_elsewhere = [&](int id) { return flow_[id].stack.front().file != file; };
+  if (std::ranges::any_of(tied, is_elsewhere)) return std::nullopt;
+  std::erase_if(tied, [&](int id) { return id <= bounds[0] || id >= bounds[1]; });
+  if (tied.size() != rivals[0] + 1 + rivals[1]) return std::nullopt;
+  return tied[rivals[0]];
 }
 
 Matcher::Matches Matcher::find_matches(const model::Execution& execution) const {
@@ -84,7 +134,7 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
   const Words targets = targets_of(query);
 
   std::vector<ScoredMatch> scored;
-  std::vector<int> runners;
+  std::map<std::ptrdiff_t, std::vector<int>> runners;  // By how much names them.
   for (int id = 0; id < std::ssize(flow_.nodes); ++id) {
     const Node& action = flow_[id];
     if (action.step != Step::kAction) continue;
@@ -107,9 +157,9 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
     }
     QueryMatch match(flow_, table_names_, query, id);
     const bool same_tables = match.has_same_tables();
-    if (runs_unseen_sql(match) &&
+    if (flow_.is_unseen_sql(id) &&
         (named > 0 || (frames.empty() && verb_family(verb) == verb_family(action.verb)))) {
-      runners.push_back(id);
+      runners[named].push_back(id);
     }
     if (named == 0 && (!same_tables || match.tables().names.empty())) continue;
     const int distance = match.distance();
@@ -123,14 +173,15 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
            one.match.has_same_tables();
   };
   const bool in_file = std::ranges::any_of(scored, is_file);
-  std::erase_if(scored,
-                [&](const ScoredMatch& one) { return in_file && runs_unseen_sql(one.match); });
+  std::erase_if(scored, [&](const ScoredMatch& one) {
+    return in_file && flow_.is_unseen_sql(one.match.action());
+  });
   if (scored.empty()) return {};
   const ScoredMatch& best = *std::ranges::min_element(
       scored, {}, [](const ScoredMatch& one) { return std::pair(-one.signs, one.distance); });
   Matches found{.is_doubtful = best.is_doubtful};
-  if (is_file(best) && targets.empty() && !verb_family(verb).empty() && verb != "sql") {
-    if (runners.size() == 1) found.runner = flow_[runners.front()].span;
+  if (is_file(best) && !runners.empty() && !verb_family(verb).empty() && verb != "sql") {
+    found.runners = runners.rbegin()->second;
   }
   for (const ScoredMatch& one : scored) {
     // The optimizer alone can cause one difference, so that does not decide.

@@ -16,7 +16,8 @@
 // written nor the method called says otherwise. Call sites, the SQL text and the table written then
 // name it outright; else the columns, constants and steps that the two do not share are counted.
 // An operator is matched by its kind, the tables below it and its keys, since the optimizer keeps
-// those while it moves filters and reorders joins. A tie is never broken: it gives candidates.
+// those while it moves filters and reorders joins. Only the order of the queries breaks a tie; any
+// other gives candidates.
 
 namespace afterglow::source {
 
@@ -94,8 +95,8 @@ class Matcher {
   struct Matches {
     std::vector<QueryMatch> best;  ///< Those that tie.
     bool is_doubtful = false;      ///< They differ from the plan, and nothing names them.
-    /// For SQL in a file, the call of Python or Scala that ran it, unless that is a write.
-    std::optional<Span> runner;
+    /// For SQL in a file, the actions of Python or Scala that may have run it.
+    std::vector<int> runners;
   };
 
   const Flow& flow() const { return flow_; }
@@ -104,11 +105,14 @@ class Matcher {
 
  private:
   Matches find_matches(const model::Execution& execution) const;
+  const Matches& matches_alone(const model::Execution& execution);
+  std::optional<int> action_by_order(const model::Execution& execution);
 
   const facts::Facts* facts_;
   Flow flow_;
   Words table_names_;  ///< That the code reads.
   std::map<std::int64_t, Matches> known_;
+  std::map<std::int64_t, Matches> by_order_;
 };
 
 /// The columns that these expressions of a plan name, without those that Spark made up.

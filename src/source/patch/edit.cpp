@@ -14,6 +14,12 @@ bool has_control_letter(std::string_view text) {
 
 }  // namespace
 
+Omissions*& Omissions::innermost() {
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+  thread_local Omissions* current = nullptr;
+  return current;
+}
+
 const model::Operator& Target::op() const {
   const model::Operator* found = operator_argument(match.query(), action);
   if (found == nullptr) throw Refusal("The fix is not tied to one step of the query.");

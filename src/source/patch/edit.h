@@ -58,6 +58,26 @@ struct Target {
   int own_place(int node) const;
 };
 
+/// While one lives, it keeps the first reason for which its thread left out a part of a fix.
+class Omissions {
+ public:
+  Omissions() : outer_(std::exchange(innermost(), this)) {}
+  ~Omissions() { innermost() = outer_; }
+  Omissions(const Omissions&) = delete;
+  Omissions& operator=(const Omissions&) = delete;
+
+  static void note(const std::string& reason) {
+    if (innermost() != nullptr && innermost()->reason_.empty()) innermost()->reason_ = reason;
+  }
+  const std::string& reason() const { return reason_; }
+
+ private:
+  static Omissions*& innermost();
+
+  Omissions* outer_;
+  std::string reason_;
+};
+
 /// The parts of a fix, each of which is right alone.
 class Attempts {
  public:
@@ -70,9 +90,10 @@ class Attempts {
       if (reason_.empty()) reason_ = refusal.what();
     }
   }
-  /// Throws the first refusal if every part was refused.
+  /// Throws the first refusal if every part was refused, and else notes it as an omission.
   void require_one() const {
     if (!any_done_) throw Refusal("{}", reason_);
+    Omissions::note(reason_);
   }
 
  private:
@@ -86,6 +107,8 @@ Edits edit_settings(Matcher& matcher, const model::Properties& conf,
 Edits edit_filter(const Target& target);
 Edits edit_hint(const Target& target);
 Edits edit_repartition(const Target& target);
+Edits edit_early_filter(const Target& target);
+Edits edit_binned_join(const Target& target);
 Edits edit_away_shuffle(const Target& target);
 Edits edit_persist(const Target& target);
 Edits edit_distinct_counts(const Target& target);

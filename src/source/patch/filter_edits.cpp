@@ -4,6 +4,7 @@
 // would leave the new filter behind on the next day.
 
 #include <algorithm>
+#include <chrono>
 
 #include "afterglow/base/text.h"
 #include "afterglow/plan/conditions.h"
@@ -85,10 +86,38 @@ int lowest_place(const Target& target, const FilterSite& site, const Words& colu
   return *place;
 }
 
+/// A day that starts or follows the day, month or year in a variable, as SQL of `filled`, which
+/// stands for that variable. Empty if it is neither.
+std::string day_by_period(std::string_view day, const std::string& period,
+                          const std::string& filled) {
+  const bool is_day = period.size() == 10;
+  const bool is_month = period.size() == 7;
+  const std::string rest = is_day ? "" : is_month ? "-01" : "-01-01";
+  const std::string start = period + rest;
+  const std::vector<std::string_view> parts = split(start, '-');
+  if (start.size() != 10 || parts.size() != 3) return "";
+  const std::string first = fmt::format("DATE '{}{}'", filled, rest);
+  if (day == start) return first;
+  const auto number = [&](int part) {
+    return static_cast<int>(parse_integer(parts[part]).value_or(1));
+  };
+  std::chrono::year_month_day next = std::chrono::year(number(0)) / number(1) / number(2);
+  const int months = is_month ? 1 : 12;
+  next = is_day ? std::chrono::year_month_day(std::chrono::sys_days(next) + std::chrono::days(1))
+                : next + std::chrono::months(months);
+  if (day != fmt::format("{:04}-{:02}-{:02}", static_cast<int>(next.year()),
+                         static_cast<unsigned>(next.month()), static_cast<unsigned>(next.day()))) {
+    return "";
+  }
+  return is_day ? fmt::format("date_add({}, 1)", first)
+                : fmt::format("add_months({}, {})", first, months);
+}
+
 /// The condition as an argument of where(). A constant that comes from a variable stays that
 /// variable, so that the two filters cannot drift apart.
-std::string condition_argument(const Flow& flow, const FilterSite& site, int place,
+std::string condition_argument(const Target& target, const FilterSite& site, int place,
                                const std::string& condition) {
+  const Flow& flow = target.flow();
   std::string literal = string_literal(condition);
   std::vector<const Bound*> bounds;
   for (const Test* test : site.tests) {
@@ -99,29 +128,50 @@ std::string condition_argument(const Flow& flow, const FilterSite& site, int pla
   if (by_variable == bounds.end()) return literal;
   const Node& node = flow[place];
   const bool python = flow.file(node.span).type == FileType::kPython;
+  const auto filled = [&](const Bound& bound) {
+    return fmt::format("{}{{{}}}", python ? "" : "$", bound.variable);
+  };
+  const auto in_reach = [&](const Bound& bound) {
+    return bound.variable.empty() ||
+           (bound.defined.file == node.span.file && bound.defined.begin < node.span.begin &&
+            (bound.scope == 0 || bound.scope == node.scope));
+  };
+  // After trunc(), the day that follows a constant may be a bound by chance.
+  const bool truncates =
+      std::ranges::any_of(target.match.query().plan().operators,
+                          [](const model::Operator& op) { return contains(op.text, "trunc("); });
   const Tokens tokens(condition, FileType::kSql);
   Edits edits;
   for (int at = 0; at < tokens.all().end; ++at) {
     const Token& token = tokens[at];
     if (token.kind != TokenKind::kString && token.kind != TokenKind::kNumber) continue;
     std::set<std::string> variables;
-    bool in_reach = !contains(condition, "{") && !contains(condition, "$");
+    bool can_follow = !contains(condition, "{") && !contains(condition, "$");
     for (const Bound* bound : bounds) {
       if (bound->value != token.text) continue;
       variables.insert(bound->variable);
-      in_reach = in_reach &&
-                 (bound->variable.empty() || (bound->defined.file == node.span.file &&
-                                              bound->defined.begin < node.span.begin &&
-                                              (bound->scope == 0 || bound->scope == node.scope)));
+      can_follow = can_follow && in_reach(*bound);
     }
-    if (variables.size() != 1 || !in_reach) {
+    const Bound& only = *bounds.front();
+    const bool is_midnight = tokens[at - 1].is("timestamp") && token.text.size() == 19 &&
+                             token.text.ends_with(" 00:00:00");
+    if (variables.empty() && can_follow && bounds.size() == 1 && in_reach(only) && !truncates &&
+        (is_midnight || tokens[at - 1].is("date"))) {
+      const std::string day = day_by_period(token.text.substr(0, 10), only.value, filled(only));
+      if (!day.empty()) {
+        edits.push_back({{0, tokens[at - 1].begin, token.end},
+                         is_midnight ? fmt::format("CAST({} AS timestamp)", day) : day});
+        continue;
+      }
+    }
+    if (variables.size() != 1 || !can_follow) {
       throw Refusal("The present filter uses {}, and the new one could not follow a change of it.",
                     (*by_variable)->variable);
     }
     if (variables.begin()->empty()) continue;
     const std::size_t begin = std::max(token.begin, token.content);
-    edits.push_back({{0, begin, begin + token.text.size()},
-                     fmt::format("{}{{{}}}", python ? "" : "$", *variables.begin())});
+    edits.push_back(
+        {{0, begin, begin + token.text.size()}, filled({.variable = *variables.begin()})});
   }
   return (python ? "f" : "s") + string_literal(apply_edits(condition, edits));
 }
@@ -228,8 +278,11 @@ Edits edit_filter(const Target& target) {
   }
   const int place = lowest_place(target, site, columns);
   if (flow[place].block >= 0) return edit_where(target, site, place, columns, condition);
-  return {append_call(flow, place,
-                      fmt::format("where({})", condition_argument(flow, site, place, condition)))};
+  const std::string call =
+      fmt::format("where({})", condition_argument(target, site, place, condition));
+  const auto is_that_call = [&](int id) { return flow.text(flow[id].span).ends_with(call); };
+  if (std::ranges::any_of(site.path, is_that_call)) return {};
+  return {append_call(flow, place, call)};
 }
 
 }  // namespace afterglow::source

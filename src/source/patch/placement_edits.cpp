@@ -23,17 +23,10 @@ const Statement& first_statement(const fix::Action& action) {
   return *found;
 }
 
-int past_variables(const Flow& flow, int node) {
-  while (flow[node].step == Step::kUse && flow[node].block < 0 && flow[node].alternatives.empty()) {
-    node = flow[node].inputs.front();
-  }
-  return node;
-}
-
 Edits hint_in_code(const Target& target, int side, const std::string& strategy) {
   const Flow& flow = target.flow();
   const std::string call = fmt::format("hint({})", string_literal(strategy));
-  const int made = past_variables(flow, side);
+  const int made = flow.past_variables(side);
   const Node& present = flow[made];
   if (present.step != Step::kHint) return {append_call(flow, target.own_place(side), call)};
   if (present.verb == strategy || present.words.contains(strategy)) return {};
@@ -47,7 +40,7 @@ Edits hint_in_code(const Target& target, int side, const std::string& strategy) 
 void require_no_rival(const Target& target, int join, int side) {
   const Flow& flow = target.flow();
   const int other = flow[join].inputs[flow[join].inputs[0] == side ? 1 : 0];
-  if (flow[past_variables(flow, other)].step == Step::kHint) {
+  if (flow[flow.past_variables(other)].step == Step::kHint) {
     throw Refusal("The other side of the join at {} has a hint; take that out first.",
                   flow.place(flow[join].span));
   }
@@ -211,7 +204,7 @@ Edits edit_repartition(const Target& target) {
     throw Refusal("The new partitioning has a computed key.");
   }
   const int rows = rows_to_repartition(target);
-  const int made = past_variables(flow, rows);
+  const int made = flow.past_variables(rows);
   const bool in_sql = flow[moves_partitions(flow[made]) ? made : rows].block >= 0;
   if (in_sql && version < 300) throw Refusal("Such a hint needs Spark 3.");
   const int place = moves_partitions(flow[made]) ? made : in_sql ? rows : target.own_place(rows);

@@ -61,7 +61,11 @@ class SettingFiles {
       const Node& action = (*flow_)[matches.best.front().action()];
       code_.insert(action.span.file);
       for (const Span& caller : action.stack) code_.insert(caller.file);
+      for (const int runner : matches.runners.size() == 1 ? matches.runners : std::vector<int>()) {
+        for (const Span& caller : (*flow_)[runner].stack) code_.insert(caller.file);
+      }
     }
+    flow_->add_imported(code_);
     find_builders(run.application.name);
     find_launch_files(run.application.name);
   }

@@ -19,9 +19,10 @@ constexpr std::array<std::pair<Step, std::string_view>, 14> kDataFrameMethods = 
     {Step::kFilter, " filter where "},
     {Step::kProject,
      " select selectExpr withColumn withColumns withColumnRenamed withColumnsRenamed drop toDF "
-     "fillna fill dropna replace sortWithinPartitions withWatermark "},
+     "fillna fill dropna replace sortWithinPartitions withWatermark observe "},
     {Step::kJoin, " join crossJoin joinWith intersect intersectAll except exceptAll subtract "},
-    {Step::kAggregate, " agg distinct dropDuplicates drop_duplicates "},
+    {Step::kAggregate,
+     " agg distinct dropDuplicates drop_duplicates dropDuplicatesWithinWatermark "},
     {Step::kUnion, " union unionAll unionByName "},
     {Step::kSort, " orderBy sort "},
     {Step::kLimit, " limit "},
@@ -57,6 +58,15 @@ Value frame_of(Flow& flow, Node node) { return {ValueKind::kFrame, flow.add(std:
 
 std::string text_argument(const MethodCall& call, std::size_t index) {
   return index < call.arguments.size() ? call.arguments[index].value.text_or_unknown() : "";
+}
+
+/// The argument that has one of these keywords, or else the one in this place.
+std::string text_argument(const MethodCall& call, std::string_view keywords, std::size_t index) {
+  for (const Argument& argument : call.arguments) {
+    if (is_listed(keywords, argument.keyword)) return argument.value.text_or_unknown();
+  }
+  const bool is_placed = index < call.arguments.size() && call.arguments[index].keyword.empty();
+  return is_placed ? text_argument(call, index) : "";
 }
 
 void read_condition(const Flow& flow, const MethodCall& call, Node& filter) {
@@ -114,20 +124,26 @@ Value call_frame(Flow& flow, int rows, const MethodCall& call) {
     return {ValueKind::kWriter, rows, text_argument(call, 0)};
   }
   if (method.starts_with("create") && method.ends_with("TempView")) {
-    flow.views.push_back({table_key(text_argument(call, 0)), rows, call.span});
-    if (flow.views.back().name.empty() && call.arguments.size() == 1 && !call.stack.empty()) {
+    View view{table_key(text_argument(call, 0)), rows, call.span};
+    if (call.arguments.size() == 1 && !call.stack.empty()) {
       const Range name = call.arguments.front().range;
       const std::string pattern = lowercase(text_argument(call, 0));
       if (pattern.ends_with(kUnknownPart)) {
-        flow.views.back().name_start = pattern.substr(0, pattern.find(kUnknownPart));
+        view.name_start = pattern.substr(0, pattern.find(kUnknownPart));
       }
-      flow.views.back().call = call.stack.back();
-      flow.views.back().name_code = flow.text(
+      view.call = call.stack.back();
+      view.name_code = flow.text(
           {call.span.file, (*call.tokens)[name.begin].begin, (*call.tokens)[name.end - 1].end});
     }
+    flow.views.push_back(std::move(view));
     return {};
   }
   const std::optional<Step> step = step_of_method(method);
+  if (method == "writeStream") {
+    Node action = node_of_call(Step::kAction, call, {rows});
+    action.is_stream = true;
+    flow.add(std::move(action));
+  }
   // A column, or a look at the DataFrame that runs nothing.
   if ((!step && !call.has_brackets) ||
       (!call.has_brackets && flow.file(call.span).type == FileType::kPython &&
@@ -173,12 +189,18 @@ Value call_reader_or_writer(Flow& flow, Value io, const MethodCall& call) {
   if (call.method == "option" && is_listed(" path dbtable ", text_argument(call, 0))) {
     io.text = text_argument(call, 1);
   }
+  if (const std::string given = text_argument(call, " path dbtable ", call.arguments.size());
+      call.method == "options" && !given.empty()) {
+    io.text = given;
+  }
   if (!by_path && !by_name) return io;
   const bool reads = io.kind == ValueKind::kReader;
   Node node =
       reads ? node_of_call(Step::kRead, call, {}) : node_of_call(Step::kAction, call, {io.node});
-  const std::string target =
-      io.text.empty() ? text_argument(call, call.method == "jdbc" ? 1 : 0) : io.text;
+  const std::string target = io.text.empty() ? text_argument(call, " path table name tableName ",
+                                                             call.method == "jdbc" ? 1 : 0)
+                                             : io.text;
+  node.is_stream = io.is_stream;
   node.by_path = by_path;
   if (by_path) node.name = path_key(target);
   if (by_name) name_table(node, target);
@@ -198,6 +220,16 @@ Value call_sql(Flow& flow, const MethodCall& call) {
 
 }  // namespace
 
+std::string fill_places(std::string text, std::string_view place,
+                        const std::vector<Value>& values) {
+  for (std::size_t i = 0, at = text.find(place); at != std::string::npos; ++i) {
+    const std::string filling = (i < values.size() ? values[i] : Value()).text_or_unknown();
+    text.replace(at, place.size(), filling);
+    at = text.find(place, at + filling.size());
+  }
+  return text;
+}
+
 std::optional<Value> call_spark(Flow& flow, const Value& receiver, const MethodCall& call) {
   if (receiver.is_frame()) return call_frame(flow, receiver.node, call);
   if (receiver.kind == ValueKind::kGrouped) return call_grouped(flow, receiver, call);
@@ -206,7 +238,9 @@ std::optional<Value> call_spark(Flow& flow, const Value& receiver, const MethodC
   }
   if (receiver.kind != ValueKind::kUnknown) return std::nullopt;
   const std::string& method = call.method;
-  if (method == "read" && !call.has_brackets) return Value{ValueKind::kReader};
+  if (is_listed(" read readStream ", method) && !call.has_brackets) {
+    return Value{.kind = ValueKind::kReader, .is_stream = method == "readStream"};
+  }
   if (method == "write" && !call.has_brackets) {
     return call_frame(flow, flow.add(node_of_call(Step::kUnknown, call, {})), call);
   }

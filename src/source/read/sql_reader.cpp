@@ -124,7 +124,7 @@ class SqlReader {
       // CREATE TEMPORARY VIEW {name} AS {sql}
       Node unseen = node_of(Step::kUnknown, range, {}, false);
       unseen.verb = "sql";
-      flow_->views.push_back({"", flow_->add(std::move(unseen)), span_of(range), false,
+      flow_->views.push_back({target.name, flow_->add(std::move(unseen)), span_of(range), false,
                               host_.stack.back(), named.text.substr(1, named.text.size() - 2)});
     }
     if (at >= range.end) return read_file_view(range, head, target.name);

@@ -234,4 +234,39 @@ std::vector<Range> Tokens::statements(Range range) const {
   return parts;
 }
 
+std::vector<std::string_view> filled_parts(const Token& string, FileType language) {
+  std::vector<std::string_view> parts;
+  const std::string_view text = string.text;
+  const bool python = language == FileType::kPython;
+  for (std::size_t at = 0; string.interpolated && at + 1 < text.size(); ++at) {
+    if (text[at] != (python ? '{' : '$')) continue;
+    if (text[at + 1] == text[at]) {
+      ++at;
+      continue;
+    }
+    const bool braced = python || text[at + 1] == '{';
+    const std::size_t begin = at + (braced && !python ? 2 : 1);
+    std::size_t end = begin;
+    while (end < text.size() && (braced ? text[end] != '}' : is_word_letter(text[end]))) ++end;
+    parts.push_back(text.substr(begin, end - begin));
+    at = braced ? end : end - 1;
+  }
+  return parts;
+}
+
+std::vector<Range> split_arguments(const Tokens& tokens, int open) {
+  const Range all = tokens.inside(open);
+  if (tokens.find(all, {"for"}) < all.end) return {all};
+  std::vector<Range> arguments;
+  for (const Range part : tokens.split(all, {","})) {
+    const Range last = arguments.empty() ? Range() : arguments.back();
+    if (tokens.find(last, {"lambda"}) < last.end && tokens.find(last, {":"}) == last.end) {
+      arguments.back().end = part.end;
+    } else {
+      arguments.push_back(part);
+    }
+  }
+  return arguments;
+}
+
 }  // namespace afterglow::source

@@ -75,4 +75,10 @@ class Tokens {
 
 bool is_word_letter(char letter);
 
+/// The code in the braces of an f-string or of Scala's s"...", and the names after a bare `$`.
+std::vector<std::string_view> filled_parts(const Token& string, FileType language);
+
+/// The arguments in the brackets of a call. The commas of a lambda or a generator part none.
+std::vector<Range> split_arguments(const Tokens& tokens, int open);
+
 }  // namespace afterglow::source

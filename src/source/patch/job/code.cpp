@@ -9,6 +9,16 @@ namespace afterglow::source {
 Code::Code(const Flow& flow, int file)
     : flow_(&flow), id_(file), tokens_(flow.files->all[file].text, flow.files->all[file].type) {}
 
+std::string Code::on_one_line(Range range) const {
+  std::string line;
+  for (int at = range.begin; at < range.end; ++at) {
+    const bool apart = at > range.begin && tokens_[at - 1].end < tokens_[at].begin &&
+                       !tokens_[at].is_any({".", ")"}) && !tokens_[at - 1].is("(");
+    if (at + 1 < range.end || !tokens_[at].is(",")) line += (apart ? " " : "") + text({at, at + 1});
+  }
+  return line;
+}
+
 int Code::token_at(std::size_t offset) const {
   int low = 0;
   for (int high = tokens_.all().end; low < high;) {
@@ -131,6 +141,47 @@ std::optional<Code::Assignment> Code::assignment(Range statement) const {
   return Assignment{name, {equals + 1, statement.end}};
 }
 
+std::optional<Range> Code::value_before(Range statement, std::string_view name) const {
+  const Range function = function_around(statement);
+  if (function != tokens_.all() && std::ranges::count(parameters(function), name) > 0) {
+    return std::nullopt;
+  }
+  std::optional<Range> value;
+  for (const Range other : statements()) {
+    const auto set = assignment(other);
+    if (other.end < statement.begin && set && tokens_[set->name].is(name) &&
+        function_around(other).holds(statement)) {
+      value = tokens_.without_brackets(set->value);
+    }
+  }
+  return value;
+}
+
+std::optional<Range> Code::argument(int open, std::size_t place,
+                                    std::initializer_list<std::string_view> keywords) const {
+  const std::vector<Range> all = split_arguments(tokens_, open);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const bool is_named = tokens_[all[i].begin + 1].is("=");
+    if (is_named ? tokens_[all[i].begin].is_any(keywords) : i == place) {
+      return Range{all[i].begin + (is_named ? 2 : 0), all[i].end};
+    }
+  }
+  return std::nullopt;
+}
+
+bool Code::can_repeat(Range expression) const {
+  for (int at = expression.begin; at < expression.end; ++at) {
+    const Token& token = tokens_[at];
+    if (token.kind == TokenKind::kBreak || token.is_any({"if", "lambda", "=>", "pop", "next"})) {
+      return false;
+    }
+    if (token.is_word() && tokens_[at + 1].is("(") && flow_->functions.contains(token.text)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool Code::mentions(int token, std::string_view name) const {
   if (tokens_[token].is(name)) return !tokens_[token - 1].is(".");
   return std::ranges::any_of(filled_parts(tokens_[token], file().type), [&](std::string_view part) {
@@ -147,10 +198,26 @@ std::string Code::indent_of(Range statement) const {
   return std::string(line.substr(0, line.find_first_not_of(" \t")));
 }
 
+bool Code::can_precede(Range statement) const {
+  for (int at = statement.begin; at < statement.end; ++at) {
+    if (tokens_[at].is_any({"if", "elif", "else", "for", "while", "with", "def", "lambda", "=>"}) &&
+        !tokens_[at - 1].is(".")) {
+      return false;
+    }
+  }
+  return is_python() || !needs_stand_in(statement, statement);
+}
+
 Edit Code::insert_before(Range statement, const std::vector<std::string>& lines) const {
   const std::size_t at = tokens_[statement.begin].begin;
-  const std::string gap = std::string(file().line_ending()) + indent_of(statement);
-  return {{id_, at, at}, join(lines, gap) + gap};
+  const std::string indent = indent_of(statement);
+  const std::string end(file().line_ending());
+  // At the start of the line, since another fix may delete that line.
+  const std::size_t start = file().line_starts[file().line_at(at) - 1];
+  if (start + indent.size() == at) {
+    return {{id_, start, start}, indent + join(lines, end + indent) + end};
+  }
+  return {{id_, at, at}, join(lines, end + indent) + end + indent};
 }
 
 Edit Code::insert_after(Range statement, const std::vector<std::string>& lines) const {
@@ -244,26 +311,6 @@ std::string Code::functions_prefix(Edits& edits) const {
   }
   edits.push_back(insert_after(*last_import, {"from pyspark.sql import functions as F"}));
   return "F.";
-}
-
-std::vector<std::string_view> filled_parts(const Token& string, FileType language) {
-  std::vector<std::string_view> parts;
-  const std::string_view text = string.text;
-  const bool python = language == FileType::kPython;
-  for (std::size_t at = 0; string.interpolated && at + 1 < text.size(); ++at) {
-    if (text[at] != (python ? '{' : '$')) continue;
-    if (text[at + 1] == text[at]) {
-      ++at;
-      continue;
-    }
-    const bool braced = python || text[at + 1] == '{';
-    const std::size_t begin = at + (braced && !python ? 2 : 1);
-    std::size_t end = begin;
-    while (end < text.size() && (braced ? text[end] != '}' : is_word_letter(text[end]))) ++end;
-    parts.push_back(text.substr(begin, end - begin));
-    at = braced ? end : end - 1;
-  }
-  return parts;
 }
 
 }  // namespace afterglow::source

@@ -23,6 +23,8 @@ class Code {
     return {id_, tokens_[range.begin].begin, tokens_[range.end - 1].end};
   }
   std::string text(Range range) const { return std::string(flow_->text(span(range))); }
+  /// Without line breaks, comments and a last comma.
+  std::string on_one_line(Range range) const;
   std::string place(Range range) const { return flow_->place(span(range)); }
 
   /// The first token that ends after this byte.
@@ -49,10 +51,19 @@ class Code {
     Range value;
   };
   std::optional<Assignment> assignment(Range statement) const;
+  /// The value that a variable was last given before a statement, in its function or the file.
+  std::optional<Range> value_before(Range statement, std::string_view name) const;
+  /// The argument with this keyword, or else in this place, of the call that opens here.
+  std::optional<Range> argument(int open, std::size_t place,
+                                std::initializer_list<std::string_view> keywords) const;
+  /// Whether it calls none of the job's own code, so that it may be written a second time.
+  bool can_repeat(Range expression) const;
   /// Whether the token is this variable, or a string that fills it in.
   bool mentions(int token, std::string_view name) const;
 
   std::string indent_of(Range statement) const;
+  /// Whether a statement before this one would run whenever this one does.
+  bool can_precede(Range statement) const;
   Edit insert_before(Range statement, const std::vector<std::string>& lines) const;
   Edit insert_after(Range statement, const std::vector<std::string>& lines) const;
   /// Leaves an empty statement where the language needs one.
@@ -74,8 +85,5 @@ class Code {
   int id_;
   Tokens tokens_;
 };
-
-/// The code in the braces of an f-string or of Scala's s"...", and the names after a bare `$`.
-std::vector<std::string_view> filled_parts(const Token& string, FileType language);
 
 }  // namespace afterglow::source

@@ -35,7 +35,14 @@ std::set<int> JobTarget::files_that_ran() const {
   std::set<int> files;
   for (std::size_t i = 0; i < std::min(run().executions.size(), kMostLookedAt); ++i) {
     const Matcher::Matches& found = matcher.matches(run().executions[i]);
-    if (found.best.size() != 1 || found.is_doubtful) continue;
+    const auto is_elsewhere = [&](const QueryMatch& match) {
+      return flow()[match.action()].span != flow()[found.best.front().action()].span;
+    };
+    if (found.best.empty() || found.is_doubtful || std::ranges::any_of(found.best, is_elsewhere)) {
+      continue;
+    }
+    files.insert(flow()[found.best.front().action()].span.file);
+    if (found.best.size() > 1) continue;
     for (const int node : found.best.front().nodes()) {
       files.insert(flow()[node].span.file);
       for (const Span& caller : flow()[node].stack) files.insert(caller.file);

@@ -113,6 +113,92 @@ bool is_show_statement(const Code& code, Range statement) {
              statement.begin;
 }
 
+/// `value == 0` or `value > 0` as a whole test: where it ends, and whether it asks for no rows.
+std::optional<std::pair<int, bool>> test_for_rows(const Code& code, Range value) {
+  const Token& symbol = code[value.end];
+  const Token& after = code[value.end + 2];
+  if (!code[value.begin - 1].is_any({"if", "elif", "assert", "and", "or", "(", "&&", "||"}) ||
+      !symbol.is_any({"==", "!=", ">"}) || code[value.end + 1].text != "0" ||
+      (after.kind == TokenKind::kSymbol && !after.is_any({":", ",", ")", "&&", "||"}))) {
+    return std::nullopt;
+  }
+  return std::pair(value.end + 2, symbol.is("=="));
+}
+
+/// Puts isEmpty in the place of a count that is only compared with 0, and maybe logged. None if
+/// the code needs the number.
+Edits ask_if_empty(const Code& code, const Span& count) {
+  const int dot = code.token_at(count.begin);
+  const Range call = {chain_start(code.tokens(), dot), code.token_at(count.end - 1) + 1};
+  const Range statement = code.statement_at(dot);
+  if (!code[dot].is(".") ||
+      cached_variables(code, code.statements()).contains(code[call.begin].text)) {
+    return {};
+  }
+  const std::string method = code.is_python() ? ".isEmpty()" : ".isEmpty";
+  const std::string negation = code.is_python() ? "not " : "!";
+  if (const auto test = test_for_rows(code, call);
+      test && (code[call.begin].is_word() && !code[call.begin - 1].is("."))) {
+    return {{code.span({call.begin, test->first}),
+             (test->second ? "" : negation) + code.text({call.begin, dot}) + method}};
+  }
+  const auto set = code.assignment(statement);
+  if (!set || set->value != call || !code[set->name + 1].is("=")) return {};
+  const std::string& name = code[set->name].text;
+  const std::string flag = code.is_python() ? name + "_is_zero" : name + "IsZero";
+  Edits edits = {{code.span({set->name, set->name + 1}), flag}, {count, method}};
+  std::vector<Range> loggers;
+  const Range scope = code.function_around(statement);
+  for (int at = scope.begin; at < scope.end; ++at) {
+    if (!code.mentions(at, name) || statement.holds({at, at + 1})) continue;
+    const Range user = code.statement_at(at);
+    Calls calls;
+    add_calls(code, code.tokens(), user, calls);
+    if (is_log_statement(code, user) && !calls.has_effect) {
+      if (loggers.empty() || loggers.back() != user) loggers.push_back(user);
+      continue;
+    }
+    const auto test = code[at].is_word() ? test_for_rows(code, {at, at + 1}) : std::nullopt;
+    if (!test) return {};
+    edits.push_back({code.span({at, test->first}), (test->second ? "" : negation) + flag});
+  }
+  if (edits.size() == 2 || contains(code.file().text, flag)) return {};
+  std::ranges::move(code.delete_statements(loggers), std::back_inserter(edits));
+  return edits;
+}
+
+/// For the finding's counts that the edits so far have left.
+void edit_counts_that_decide(const JobTarget& target, Edits& edits) {
+  const Flow& flow = target.flow();
+  const auto overlaps_edits = [&](const Span& span) {
+    return std::ranges::any_of(edits, [&](const Edit& edit) {
+      return edit.span.file == span.file && edit.span.begin < span.end &&
+             span.begin < edit.span.end;
+    });
+  };
+  for (const int id : target.finding.sql_ids) {
+    std::set<Span> calls;
+    for (const QueryMatch& match : target.matches(id)) calls.insert(flow[match.action()].span);
+    if (calls.size() != 1 || overlaps_edits(*calls.begin())) continue;
+    const Span& call = *calls.begin();
+    const Node& action = flow[target.matches(id).front().action()];
+    if (action.block >= 0 || action.verb != "count") continue;
+    const Code code(flow, call.file);
+    const bool has_method = !code.is_python() || target.action.script.version.value_or(303) >= 303;
+    const Edits more = has_method ? ask_if_empty(code, call) : Edits();
+    if (more.empty() || std::ranges::any_of(more, overlaps_edits, &Edit::span)) {
+      Omissions::note(
+          fmt::format("The count at {} is not only logged, so it stays.", flow.place(call)));
+      continue;
+    }
+    Omissions::note(
+        fmt::format("The count at {} tests for rows, so isEmpty takes its place. That still "
+                    "runs the steps before the last shuffle.",
+                    flow.place(call)));
+    edits.insert(edits.end(), more.begin(), more.end());
+  }
+}
+
 }  // namespace
 
 std::vector<Range> logging_statements(const Code& code, bool with_shows) {
@@ -150,6 +236,7 @@ Edits edit_away_logging(const JobTarget& target) {
         code.delete_statements(logging_statements(code, target.argument("shows") == "1"));
     edits.insert(edits.end(), more.begin(), more.end());
   }
+  edit_counts_that_decide(target, edits);
   if (edits.empty()) throw Refusal("The source has no count that is only printed or logged.");
   return edits;
 }

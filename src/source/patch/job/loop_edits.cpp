@@ -76,21 +76,11 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
   }
 }
 
-std::string on_one_line(const Code& code, Range range) {
-  std::string text;
-  for (int at = range.begin; at < range.end; ++at) {
-    const bool apart = at > range.begin && code[at - 1].end < code[at].begin;
-    if (at + 1 < range.end || !code[at].is(","))
-      text += (apart ? " " : "") + code.text({at, at + 1});
-  }
-  return text;
-}
-
 Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& queries) {
   const Range header = code.statement_at(loop.begin);
   const std::string& item = code[header.begin + 1].text;
   const Range items = {header.begin + 3, code.tokens().find(header, {":"})};
-  const std::string list = on_one_line(code, items);
+  const std::string list = code.on_one_line(items);
   if (!code[header.begin].is("for") || !code[header.begin + 2].is("in") ||
       contains(list, "(") != (code[items.begin].is("(") || code[items.begin].is("range"))) {
     throw Refusal("The loop at {} is not over a plain list.", code.place(header));
@@ -106,7 +96,7 @@ Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& q
       throw Refusal("The loop at {} queries more than one DataFrame.", code.place(header));
     }
     require_same_before_loop(code, loop, query);
-    const std::string own = on_one_line(code, query.arguments);
+    const std::string own = code.on_one_line(query.arguments);
     const bool is_text = code[query.arguments.begin].kind == TokenKind::kString;
     if (!query.counts && !contains(own, ".alias(") &&
         code[query.whole.end + 1].kind == TokenKind::kString) {

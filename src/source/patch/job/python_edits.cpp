@@ -231,19 +231,24 @@ Edits edit_away_python(const JobTarget& target) {
   std::set<std::string_view> functions;
   for (const std::string_view name : split(target.argument("functions"), ','))
     functions.insert(trim(name));
+  Attempts attempts;
   for (const std::string_view function : functions) {
-    std::vector<Edits> found;
-    for (int file = 0; file < std::ssize(target.flow().files->all); ++file) {
-      const File& source = target.flow().files->all[file];
-      if (source.type == FileType::kPython &&
-          contains(source.text, function == "<lambda>" ? "lambda" : function)) {
-        add_python_edits(Code(target.flow(), file), function, found);
+    attempts.run([&] {
+      std::vector<Edits> found;
+      for (int file = 0; file < std::ssize(target.flow().files->all); ++file) {
+        const File& source = target.flow().files->all[file];
+        if (source.type == FileType::kPython &&
+            contains(source.text, function == "<lambda>" ? "lambda" : function)) {
+          add_python_edits(Code(target.flow(), file), function, found);
+        }
       }
-    }
-    if (found.size() != 1)
-      throw Refusal("The source does not make exactly one UDF of {}.", function);
-    edits.insert(edits.end(), found.front().begin(), found.front().end());
+      if (found.size() != 1) {
+        throw Refusal("The source does not make exactly one UDF of {}.", function);
+      }
+      edits.insert(edits.end(), found.front().begin(), found.front().end());
+    });
   }
+  attempts.require_one();
   return edits;
 }
 

@@ -135,7 +135,8 @@ class PythonTranslator {
     for (int at = code_.tokens().next(range.begin); at < range.end; at = code_.tokens().next(at)) {
       const Token& before = code_[at - 1];
       const bool follows_operand = before.kind != TokenKind::kSymbol || before.is_any({")", "]"});
-      if (code_[at].is_any(symbols) && follows_operand) found = at;
+      const bool is_power = code_[at].is("*") && code_[at + 1].is("*");
+      if (code_[at].is_any(symbols) && follows_operand && !is_power) found = at;
     }
     return found;
   }
@@ -255,11 +256,42 @@ class PythonTranslator {
     return fmt::format("{}.contains({})", whole.code, item.code);
   }
 
+  /// Only of a result of `math`, since Spark would round a large whole number.
+  PyColumn power(Range range) {
+    const int at = code_.tokens().find(range, {"*"});
+    if (at == range.end) return operand(range);
+    if (!code_[range.begin].is("math") || code_[range.begin + 2].is_any({"floor", "ceil"}) ||
+        at + 3 != range.end || !parse_integer(code_[at + 2].text)) {
+      refuse(range);
+    }
+    return {call("pow", operand({range.begin, at}).code + ", " + code_[at + 2].text),
+            PyType::kNumber};
+  }
+
+  /// `hashlib.sha256(text.encode()).hexdigest()`
+  PyColumn digest(Range range) {
+    const int open = range.begin + 3;
+    const Range bytes = code_.tokens().inside(open);
+    const int encoding = code_[bytes.end - 1].partner;
+    const std::string& name = code_[open - 1].text;
+    const bool is_utf8 = encoding + 2 == bytes.end ||
+                         (encoding + 3 == bytes.end &&
+                          words::is_one_of(lowercase(code_[encoding + 1].text), {"utf-8", "utf8"}));
+    if (!code_[range.begin].is("hashlib") || bytes.end + 5 != range.end || !is_utf8 ||
+        !code_[encoding - 1].is("encode") || !code_[encoding - 2].is(".") ||
+        !words::is_one_of(name, {"md5", "sha1", "sha256", "sha512"})) {
+      refuse(range);
+    }
+    const std::string text = operand({bytes.begin, encoding - 2}).code;
+    return {name.size() > 4 ? call("sha2", text + ", " + name.substr(3)) : call(name, text),
+            PyType::kText};
+  }
+
   PyColumn arithmetic(Range range) {
     int at = last_operator(range, {"+", "-"});
     if (at < 0) at = last_operator(range, {"*", "/", "%"});
-    if (at < 0) return operand(range);
-    // The power and floor division are two tokens.
+    if (at < 0) return power(range);
+    // Floor division is two tokens.
     if (code_[at + 1].is(code_[at].text) || code_[at].is("%")) refuse(range);
     const PyColumn left = value({range.begin, at});
     const PyColumn right = value({at + 1, range.end});
@@ -333,6 +365,7 @@ class PythonTranslator {
     const std::optional<Range> held =
         receiver.size() == 1 ? global(code_[range.begin]) : std::nullopt;
     if (name == "get" && held && is_constants(*held)) return look_up(range, open);
+    if (name == "hexdigest") return digest(range);
     if (!is_text_method(name) || name == "split") refuse(range);
     const std::string text = value(receiver).code;
     const std::vector<PyColumn> values = arguments_at(open);

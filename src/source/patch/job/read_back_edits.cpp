@@ -158,11 +158,15 @@ bool is_global_in_function(const Code& code, Range statement, const std::string&
   });
 }
 
+std::string read_of(const std::string& frame, const fix::ReadBack& step, const std::string& place) {
+  return step.path.empty()
+             ? fmt::format("table({})", place)
+             : fmt::format("read.schema({}.schema).{}({})", frame, step.format, place);
+}
+
 Edits read_back_at(const Code& code, Range statement, const std::string& name,
                    const fix::ReadBack& step, const std::string& place) {
-  const std::string read =
-      step.path.empty() ? fmt::format("table({})", place)
-                        : fmt::format("read.schema({}.schema).{}({})", name, step.format, place);
+  const std::string read = read_of(name, step, place);
   if (code.is_python()) {
     return {code.insert_after(
         statement, {fmt::format("{0} = {0}.sparkSession.{1}.select({0}.columns)", name, read)})};
@@ -183,11 +187,143 @@ Edits read_back_at(const Code& code, Range statement, const std::string& name,
   return edits;
 }
 
+/// The views that the later queries read, and that hold just the rows of this node.
+Words views_read_later(const Flow& flow, int rows, const std::set<int>& readers) {
+  const auto origin = [&](int id) {
+    while (flow[id].step == Step::kUse && flow[id].inputs.size() == 1 &&
+           flow[id].alternatives.empty()) {
+      id = flow[id].inputs.front();
+    }
+    return id;
+  };
+  Words names;
+  for (const int reader : readers) {
+    for (const int id : flow.below(reader)) {
+      if (flow[id].step == Step::kUse && !flow[id].name.empty() && origin(id) == origin(rows)) {
+        names.insert(flow[id].name);
+      }
+    }
+  }
+  return names;
+}
+
+/// Adds these lines after a statement, for the one view alone if the statement serves several.
+Edits for_view(const Code& code, Range statement, const std::string& name_code,
+               const std::string& view, std::vector<std::string> lines) {
+  const Tokens name(name_code, FileType::kPython);
+  if (name.all().end != 1 || name[0].kind != TokenKind::kString || name[0].interpolated) {
+    for (std::string& line : lines) line.insert(0, "    ");
+    lines.insert(lines.begin(), fmt::format("if {} == {}:", name_code, string_literal(view)));
+  }
+  if (contains(code.file().text,
+               join(lines, std::string(code.file().line_ending()) + code.indent_of(statement)))) {
+    return {};
+  }
+  if (!code.can_precede(statement)) {
+    throw Refusal("The write at {} shares its statement with a test or a loop.",
+                  code.place(statement));
+  }
+  return {code.insert_after(statement, lines)};
+}
+
+/// The view that the function of a variable makes of it, under a name that `statement` can say.
+const View* view_of_variable(const Code& code, const Flow& flow, int use, Range statement) {
+  for (const View& view : flow.views) {
+    if (!view.call || view.name_code.empty() || view.call->file != flow[use].span.file ||
+        flow[view.node].scope != flow[use].scope ||
+        flow.text(flow[view.node].span) != flow.text(flow[use].span) ||
+        flow.past_variables(view.node) != flow.past_variables(use)) {
+      continue;
+    }
+    const Range made = code.statement_of(*view.call);
+    const Range between = {std::min(made.begin, statement.begin),
+                           std::max(made.end, statement.end)};
+    Words used;
+    add_words(used, view.name_code);
+    const auto changes_name = [&](Range other) {
+      const auto set = code.assignment(other);
+      return between.holds(other) && set && used.contains(lowercase(code[set->name].text));
+    };
+    if (contains(code.text(made), "GlobalTempView") ||
+        std::ranges::any_of(code.statements(), changes_name)) {
+      return nullptr;
+    }
+    return &view;
+  }
+  return nullptr;
+}
+
+/// For `spark.table(name).write`.
+std::optional<Edits> read_back_named_view(const Code& code, const Flow& flow, const Node& write,
+                                          const fix::ReadBack& step, const std::string& view) {
+  const Range statement = code.statement_of(write.span);
+  const int open = statement.begin + 3;
+  const int end = code.tokens().next(open);
+  if (!code[open - 1].is("table") || !code[open].is("(") || !code[end + 1].is("write") ||
+      !code.can_repeat({statement.begin, end}) || step.path.empty() ||
+      flow.cached_views.contains(view)) {
+    return std::nullopt;
+  }
+  const std::string frame = code.on_one_line({statement.begin, end});
+  const std::string name = code.on_one_line(code.tokens().inside(open));
+  const std::string read = read_of(frame, step, place_written(code, write, write.stack.size() - 1));
+  return for_view(code, statement, name, view,
+                  {fmt::format("{}.{}.select({}.columns).createOrReplaceTempView({})",
+                               code[statement.begin].text, read, frame, name)});
+}
+
+/// After `CREATE TABLE t AS SELECT * FROM v`, the view is made again, of the table.
+Edits read_back_in_sql(const Flow& flow, const Node& write, const Words& views) {
+  const File& file = flow.file(write.span);
+  const Tokens sql(std::string_view(file.text).substr(0, write.span.end), FileType::kSql,
+                   write.span.begin);
+  const int table = sql.find(sql.all(), {"table"}) + 1;
+  const int options = sql.find(sql.all(), {"using", "stored", "as"});
+  const int last = sql.all().end - 1;
+  const auto text = [&](int begin, int end) {
+    return flow.text({write.span.file, sql[begin].begin, sql[end - 1].end});
+  };
+  if (!sql[0].is("create") || !sql[last - 4].is("as") || !sql[last - 2].is("*") ||
+      !views.contains(sql[last].text) || table >= options ||
+      sql.find(sql.all(), {"if", "partitioned", "("}) <= last ||
+      text(table, options).find_first_of("{$\"'") != std::string_view::npos) {
+    throw Refusal("The statement at {} does not make a table of a whole view.",
+                  flow.place(write.span));
+  }
+  const std::string again = fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS SELECT * FROM {}",
+                                        text(last, last + 1), text(table, options));
+  if (contains(file.text, again)) return {};
+  if (file.type == FileType::kSql && file.text[write.span.end] == ';') {
+    return {{{write.span.file, write.span.end + 1, write.span.end + 1},
+             fmt::format("{}{};", file.line_ending(), again)}};
+  }
+  if (!write.stack.empty() && write.stack.back().file == write.span.file) {
+    const Code code(flow, write.span.file);
+    const Range call = code.statement_of(write.stack.back());
+    if (code[call.begin + 2].is("sql") && code.can_precede(call)) {
+      return {code.insert_after(
+          call, {fmt::format("{}.sql({})", code[call.begin].text, string_literal(again))})};
+    }
+  }
+  throw Refusal("No statement can be added after the one at {}.", flow.place(write.span));
+}
+
 }  // namespace
 
 Edits edit_read_back(const JobTarget& target) {
   const Flow& flow = target.flow();
-  const Node& write = flow[target.own_match().action()];
+  std::set<int> readers;
+  for (const std::string_view id : split(target.argument("readers"), ',')) {
+    for (const QueryMatch& match : target.matches(parse_integer(id).value_or(-1))) {
+      readers.insert(match.action());
+    }
+  }
+  const Node& action = flow[target.own_match().action()];
+  const Words views = views_read_later(flow, action.inputs.front(), readers);
+  if (action.block >= 0 && !action.is_model) return read_back_in_sql(flow, action, views);
+  const std::vector<int>& runners =
+      target.matcher.matches(target.own_match().query().execution()).runners;
+  const Node& write = action.is_model && runners.size() == 1 ? flow[runners.front()] : action;
   const auto& step = std::get<fix::ReadBack>(target.action.script.statements.front());
   const auto is_elsewhere = [&](const Span& span) { return span.file != write.span.file; };
   if (write.block >= 0 || write.verb == "sql" || write.verb == "insertInto" ||
@@ -198,11 +334,10 @@ Edits edit_read_back(const JobTarget& target) {
   if (code.is_python() && target.action.script.version.value_or(303) < 303) {
     throw Refusal("Before Spark 3.3, a PySpark DataFrame does not give its session.");
   }
-  std::set<int> readers;
-  for (const std::string_view id : split(target.argument("readers"), ',')) {
-    for (const QueryMatch& match : target.matches(parse_integer(id).value_or(-1))) {
-      readers.insert(match.action());
-    }
+  const bool has_view = views.size() == 1 && code.is_python();
+  if (auto edits =
+          has_view ? read_back_named_view(code, flow, write, step, *views.begin()) : std::nullopt) {
+    return *edits;
   }
   for (const int use : variables_written(flow, write)) {
     const Span& variable = flow[use].span;
@@ -213,13 +348,19 @@ Edits edit_read_back(const JobTarget& target) {
     if (caller == write.stack.end() || std::any_of(caller, write.stack.end(), is_elsewhere))
       continue;
     const Range statement = code.statement_of(*caller);
-    const Range rest = code.rest_of_block(statement);
-    if (rest.size() < 2 || code.assignment(statement) ||
-        !is_used_later(flow, use, code.span(rest), readers)) {
-      continue;
-    }
     const std::string name(flow.text(variable));
-    if (is_global_in_function(code, statement, name)) continue;
+    if (code.assignment(statement) || is_global_in_function(code, statement, name)) continue;
+    if (const View* view = has_view ? view_of_variable(code, flow, use, statement) : nullptr) {
+      const std::string place = place_written(code, write, caller - write.stack.begin());
+      std::vector<std::string> lines = {fmt::format(
+          "{0} = {0}.sparkSession.{1}.select({0}.columns)", name, read_of(name, step, place))};
+      if (view->defined.begin < variable.begin) {
+        lines.push_back(fmt::format("{}.createOrReplaceTempView({})", name, view->name_code));
+      }
+      return for_view(code, statement, view->name_code, *views.begin(), lines);
+    }
+    const Range rest = code.rest_of_block(statement);
+    if (rest.size() < 2 || !is_used_later(flow, use, code.span(rest), readers)) continue;
     if (contains(code.text(rest), name + ".sparkSession.")) return {};
     return read_back_at(code, statement, name, step,
                         place_written(code, write, caller - write.stack.begin()));

@@ -73,15 +73,17 @@ std::optional<int> start_of_loop(const Flow& flow, int action) {
   return std::nullopt;
 }
 
-/// Whether the node is the whole value of a variable, so that a call can follow it.
+/// Whether the node is the whole value of a variable, an attribute or an item, so that a call can
+/// follow it.
 bool ends_assignment(const Flow& flow, int id) {
   const Node& node = flow[id];
   const std::optional<Code> code = node.block < 0 ? code_of(flow, node.span) : std::nullopt;
   if (!code || !node.alternatives.empty()) return false;
-  const auto set = code->assignment(code->statement_of(node.span));
-  if (!set) return false;
-  const bool in_brackets = (*code)[set->value.begin].partner == set->value.end - 1;
-  return (*code)[set->value.end - (in_brackets ? 2 : 1)].end == node.span.end &&
+  const Range statement = code->statement_of(node.span);
+  const int value = code->tokens().find(statement, {"="}) + 1;
+  if (value >= statement.end) return false;
+  const bool in_brackets = (*code)[value].partner == statement.end - 1;
+  return (*code)[statement.end - (in_brackets ? 2 : 1)].end == node.span.end &&
          flow.instances(id).size() == 1;
 }
 
@@ -144,6 +146,7 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
     if (fed > 1 || end != std::numeric_limits<int>::max()) best = node;
   }
   if (!best) return std::nullopt;
+  if (flow.reads_stream(*best)) throw Refusal("A stream cannot be cached.");
   if (is_cached_already(flow, *best)) return Edits();
   return Edits{append_call(flow, *best, "cache()")};
 }

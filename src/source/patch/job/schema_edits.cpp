@@ -45,10 +45,21 @@ int only_read_of(const Flow& flow, const fix::GiveSchema& step) {
   }
   if (reads.size() != 1)
     throw Refusal("The source does not have exactly one read of {}.", step.name);
-  if (flow.instances(reads.front()).size() > 1) {
-    throw Refusal("{} reads other files too.", flow.place(flow[reads.front()].span));
-  }
   return reads.front();
+}
+
+/// Where the casts of a read go: after it, or after the call of a helper that only returns it.
+int place_of_casts(const Flow& flow, int read) {
+  int place = read;
+  while (flow.instances(place).size() > 1) {
+    const std::vector<int>& users = flow[place].consumers;
+    if (users.size() != 1 || flow[users[0]].step != Step::kUse || flow[users[0]].block >= 0 ||
+        !flow[users[0]].verb.empty() || flow[users[0]].span.file != flow[read].span.file) {
+      throw Refusal("{} reads other files too.", flow.place(flow[read].span));
+    }
+    place = users[0];
+  }
+  return place;
 }
 
 /// Deletes `inferSchema=True` from a call's arguments.
@@ -82,7 +93,9 @@ Edits cast_csv(const Flow& flow, const Code& code, int read, const fix::GiveSche
   if (edits.empty()) throw Refusal("The reader at {} has no inferSchema.", code.place(chain.last));
   const std::string prefix = step.columns.empty() ? "" : code.functions_prefix(edits);
   // In Python, a line may end only inside brackets.
-  const std::string end = std::string(code.file().line_ending()) + code.indent_of(chain.last);
+  const Span& made = flow[place_of_casts(flow, read)].span;
+  const int last = made == flow[read].span ? chain.last.begin : code.token_at(made.begin);
+  const std::string end = std::string(code.file().line_ending()) + code.indent_of({last, last + 1});
   const bool as_dict = code.is_python() && version >= 303 && step.columns.size() > 1;
   std::string casts;
   for (const fix::Named& column : step.columns) {
@@ -96,7 +109,7 @@ Edits cast_csv(const Flow& flow, const Code& code, int read, const fix::GiveSche
                      : fmt::format("{}.withColumn({}, {})", code.is_python() ? "" : end + "  ",
                                    name, cast);
   }
-  const Span after = {flow[read].span.file, flow[read].span.end, flow[read].span.end};
+  const Span after = {made.file, made.end, made.end};
   if (!casts.empty())
     edits.push_back({after, as_dict ? ".withColumns({" + casts + end + "})" : casts});
   return edits;
@@ -225,16 +238,39 @@ Edits declare_json(const JobTarget& target, const Code& code, int read,
 }  // namespace
 
 Edits edit_schema(const JobTarget& target) {
-  Edits edits;
+  const Flow& flow = target.flow();
+  // A helper stops inferring for all its callers at once, so its reads are one part of the fix.
+  std::map<Span, std::map<int, const fix::GiveSchema*>> by_call;
+  Attempts finding_reads;
   for (const fix::Statement& statement : target.action.script.statements) {
-    const auto& step = std::get<fix::GiveSchema>(statement);
-    const int read = only_read_of(target.flow(), step);
-    const Code code(target.flow(), target.flow()[read].span.file);
-    const Edits more = step.format == "csv" ? cast_csv(target.flow(), code, read, step,
-                                                       target.action.script.version.value_or(303))
-                                            : declare_json(target, code, read, step);
-    edits.insert(edits.end(), more.begin(), more.end());
+    finding_reads.run([&] {
+      const auto& step = std::get<fix::GiveSchema>(statement);
+      const int read = only_read_of(flow, step);
+      by_call[flow[read].span][read] = &step;
+    });
   }
+  finding_reads.require_one();
+  Edits edits;
+  Attempts attempts;
+  for (const auto& call : by_call) {
+    attempts.run([&] {
+      const Code code(flow, call.first.file);
+      Edits own;
+      for (const auto& [read, step] : call.second) {
+        const std::size_t served = flow.instances(read).size();
+        if (served > (step->format == "csv" ? call.second.size() : 1)) {
+          throw Refusal("{} reads other files too.", flow.place(call.first));
+        }
+        std::ranges::move(
+            step->format == "csv"
+                ? cast_csv(flow, code, read, *step, target.action.script.version.value_or(303))
+                : declare_json(target, code, read, *step),
+            std::back_inserter(own));
+      }
+      std::ranges::move(own, std::back_inserter(edits));
+    });
+  }
+  attempts.require_one();
   return edits;
 }
 

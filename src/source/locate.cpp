@@ -12,6 +12,7 @@
 #include "match/filters.h"
 #include "match/job_places.h"
 #include "match/places.h"
+#include "patch/edit.h"
 #include "read/tokens.h"
 
 namespace afterglow::source {
@@ -76,10 +77,15 @@ bool is_elsewhere(const Finding& finding, const QueryMatch& match, const Operato
   const auto is_variable = [&](int id) {
     return flow[id].step == Step::kUse && flow[id].block < 0;
   };
-  return finding.operator_id && op != nullptr && match.query().kind(*op) != plan::Kind::kWrite &&
-         first_action(finding, {"hint", "remove_shuffle", "remove_join", "remove_distinct",
-                                "persist", "pre_aggregate", "filter_by_join"}) != nullptr &&
-         std::ranges::any_of(match.nodes(), is_variable);
+  const auto is_write = [&](const Operator* step) {
+    return step != nullptr && match.query().kind(*step) == plan::Kind::kWrite;
+  };
+  const fix::Action* repartition = first_action(finding, {"repartition"});
+  if (op == nullptr || is_write(op) || words::is_one_of(finding.category, {"failure", "driver"}) ||
+      (repartition != nullptr && is_write(operator_argument(match.query(), *repartition)))) {
+    return false;
+  }
+  return std::ranges::any_of(match.nodes(), is_variable);
 }
 
 /// One read that a query repeats is not what has to change: the first total that it feeds is.
@@ -92,6 +98,16 @@ std::vector<int> branch_of_shared_read(const QueryMatch& match, int read) {
     }
   }
   return {first.value_or(read)};
+}
+
+/// SQL reads a table in the FROM that joins it. In DataFrame code, the join is another statement.
+std::vector<int> joins_or_reads(const QueryMatch& match, const fix::Action& action,
+                                std::vector<int> reads) {
+  const std::vector<const Operator*> joins = Target{match, action}.ops("join");
+  const auto is_in_code = [&](int id) { return match.flow()[id].block < 0; };
+  if (joins.empty() || !std::ranges::all_of(reads, is_in_code)) return reads;
+  const std::vector<int> nodes = match.nodes_of(*joins.front());
+  return nodes.empty() ? reads : nodes;
 }
 
 Places places_in_query(const Finding& finding, const QueryMatch& match,
@@ -114,6 +130,9 @@ Places places_in_query(const Finding& finding, const QueryMatch& match,
       nodes = match.shared_nodes_of(*op);
     }
     if (nodes.empty()) nodes = match.nodes_of(*op);
+    if (const auto* early = first_action(finding, {"filter_by_join", "filter_by_join_keys"})) {
+      nodes = joins_or_reads(match, *early, nodes);
+    }
     const bool repeats_scan = finding.rule == "plan.repeated-scan";
     if (repeats_scan && nodes.size() == 1 && flow[nodes[0]].step == Step::kRead) {
       nodes = branch_of_shared_read(match, nodes[0]);
@@ -190,7 +209,8 @@ Places places_of(const Finding& finding, Matcher& matcher) {
   const bool has_no_step =
       (words::is_one_of(finding.category, {"gc", "cluster"}) && (sets_conf || !finding.sql_id)) ||
       (finding.category == "streaming" && sets_conf);
-  std::vector<Span> spans = places_of_setting(finding, matcher, has_no_step);
+  std::vector<Span> spans =
+      places_of_setting(finding, matcher, has_no_step || finding.category == "partitioning");
   if (spans.empty() && !has_no_step) spans = places_in_job(finding, matcher);
   return !spans.empty() || has_no_step ? Places{spans} : places_of_work(finding, matcher);
 }

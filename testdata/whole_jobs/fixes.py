@@ -7,12 +7,14 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 JOBS = sorted(path.name for path in (HERE / "jobs").iterdir())
-CONFIG = ["--config", str(HERE / "afterglow.toml")]
+CONFIG = ["--config", str(HERE / "afterglow.toml"), "--rules", str(HERE / "rules")]
 RULES = {
+    "broadcast.nested-loop",
     "broadcast.rdd-join",
     "cache.read-once",
     "cache.recomputed-write",
     "cache.repeated-work",
+    "custom.early-filter",
     "driver.logged-counts",
     "driver.schema-inference",
     "driver.totals-in-loop",
@@ -20,6 +22,7 @@ RULES = {
     "plan.group-by-key",
     "plan.needless-distinct",
     "plan.sorted-write",
+    "pruning.pushdown",
     "udf.pandas-groups",
     "udf.python-row",
 }

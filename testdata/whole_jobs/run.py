@@ -26,6 +26,11 @@ ORDERS = """SELECT id AS order_id, id % 21 AS customer_id, nullif(id * 7 % 500, 
     FROM range(0, 600, 1, 2)"""
 CUSTOMERS = """SELECT id AS customer_id, elt(int(id % 3 + 1), 'SE', 'NO', 'DK') AS country,
     date_add(DATE '2025-12-20', int(id * 5 % 18)) AS since FROM range(0, 18, 1, 2)"""
+LINES = "SELECT id AS line_id, id % 610 AS order_id, id * 3 % 40 AS units FROM range(0, 1500, 1, 2)"
+# The ranges overlap; one runs backwards, and one has no end.
+BANDS = """SELECT id AS band, id * 25 AS low, nullif(id * 25 + id % 4 * 20 - 5, 120) AS high,
+    date_add(DATE '2025-12-18', int(id)) AS opens,
+    date_add(DATE '2025-12-17', int(id + id % 5)) AS closes FROM range(0, 16, 1, 1)"""
 
 
 def write_tables(data: Path) -> None:
@@ -36,9 +41,13 @@ def write_tables(data: Path) -> None:
     orders.select("customer_id", "cents").dropna().write.csv(str(data / "orders_text"))
     customers.write.parquet(str(data / "customers"))
     customers.write.csv(str(data / "customers_csv"), header=True)
+    spark.sql(LINES).write.parquet(str(data / "lines"))
+    spark.sql(BANDS).write.parquet(str(data / "bands"))
+    spark.sql(BANDS).select("band", "low").write.csv(str(data / "bands_csv"), header=True)
     shop = f"jdbc:derby:{data}/shop;create=true"
     spark.sparkContext.setSystemProperty("derby.stream.error.file", str(data / "derby.log"))
     orders.drop("note").write.jdbc(shop, "orders")
+    customers.drop("country").write.jdbc(shop, "customers")
     spark.stop()
 
 

@@ -1,10 +1,16 @@
 """What an owner reads before and after patching the lab's ordinary pipelines."""
 
 import pytest
-from harness import TESTDATA, run_json
+import tomllib
+from harness import TESTDATA, run, run_json
 from log_editor import Log
 
 LOGS = TESTDATA / "unplanted/logs"
+PIPELINES = sorted(path.name for path in (TESTDATA / "unplanted/pipelines").iterdir())
+# The same jobs, written in other ways. A comment such as `@udf.python-row` marks each right line.
+STYLES = sorted((TESTDATA / "patching/styles").glob("*/*"))
+# Where a fix that the reference does not use has its place.
+OTHER_LINES = {}
 
 
 def with_source(command, job, *flags):
@@ -28,10 +34,52 @@ def test_a_repartition_is_found_where_spark_moved_a_join_below_it():
     assert '+    events = spark.read.parquet(f"{DATA}/events")\n' in diff
 
 
-def test_a_model_is_not_given_as_the_place_to_read_it_back():
-    findings = with_source("diagnose", "finance_marts")["findings"]
-    places = [each["location"] for each in findings if each["rule"] == "cache.recomputed-write"]
-    assert places == [None, None]
+def test_a_model_is_read_back_where_its_driver_writes_it():
+    fixes = with_source("fix", "marketing_attribution", "--conditional")["fixes"]
+    (fix,) = (each for each in fixes if each["rule"] == "cache.recomputed-write")
+    assert (fix["status"], fix["location"]["text"][:11]) == ("patched", "model.write")
+
+
+@pytest.mark.parametrize("job", PIPELINES)
+def test_each_warning_has_a_line_that_the_reference_changes(job):
+    flaws = tomllib.loads((TESTDATA / f"unplanted/pipelines/{job}/flaws.toml").read_text())["flaw"]
+    right = {
+        (flaw["file"], line)
+        for flaw in flaws
+        for line in range(flaw["lines"][0], flaw["lines"][1] + 1)
+    }
+    for finding in with_source("diagnose", job)["findings"]:
+        # The source has no place for the size of the heap.
+        if finding["severity"] != "info" and finding["rule"] != "gc.heap-pressure":
+            place = finding["location"]
+            assert place, finding["rule"]
+            assert (place["file"], place["line"]) in right | OTHER_LINES.get(job, set())
+
+
+@pytest.mark.parametrize("style", STYLES, ids=lambda style: style.name)
+def test_the_line_is_found_however_the_job_is_written(style):
+    job = style.parent.name
+    models = TESTDATA / f"unplanted/pipelines/{job}/job/models"
+    sources = ["--source", style, *(["--source", models] if models.exists() else [])]
+    findings = run_json("diagnose", LOGS / f"{job}.zstd", *sources)["findings"]
+    warnings = [finding for finding in findings if finding["severity"] != "info"]
+    assert warnings
+    for finding in warnings:
+        assert f"@{finding['rule']}" in (finding["location"] or {}).get("text", ""), finding["rule"]
+
+
+def test_a_fix_that_is_partly_done_says_so():
+    fixes = with_source("fix", "crm_ingest", "--conditional")["fixes"]
+    (fix,) = (each for each in fixes if each["partial"])
+    assert fix["rule"] == "driver.logged-counts" and "isEmpty" in fix["reason"]
+    source = TESTDATA / "unplanted/pipelines/crm_ingest/job"
+    text = run("fix", LOGS / "crm_ingest.zstd", "--source", source, "--conditional").stderr
+    assert "Partly done  driver.logged-counts" in text and "expect less" in text
+
+
+def test_a_batch_is_cached_where_its_logged_count_is_deleted():
+    diff = with_source("fix", "payments_stream", "--conditional")["diff"]
+    assert '-    print(f"batch' in diff and "+    batch.persist()" in diff
 
 
 @pytest.mark.parametrize("job", ["finance_marts", "orders_etl"])
@@ -63,7 +111,7 @@ def test_numbered_models_are_found_behind_views_with_a_prefix():
     assert 'spark.catalog.cacheTable("stg_touches")' in diff
 
 
-def test_a_setting_of_a_stream_is_not_placed_at_its_write():
+def test_a_setting_is_placed_where_the_job_sets_it():
     findings = with_source("diagnose", "payments_stream")["findings"]
-    places = [each["location"] for each in findings if each["rule"] == "streaming.state-partitions"]
-    assert places == [None]
+    (finding,) = (each for each in findings if each["rule"] == "streaming.state-partitions")
+    assert "spark.sql.shuffle.partitions" in finding["location"]["text"]

@@ -50,9 +50,25 @@ def test_a_second_call_changes_nothing(job, tmp_path):
     }
 
 
-def test_a_count_that_decides_something_stays():
-    diff = patch_of("etl")["diff"]
-    assert "-known = customers.count()" in diff and "-total = sales.count()" not in diff
+def test_a_count_that_decides_something_stays(tmp_path):
+    patch = changed("etl", tmp_path, "total == 0", "total < 100")
+    assert "-known = customers.count()" in patch["diff"] and "-total =" not in patch["diff"]
+    assert "is not only logged, so it stays" in reasons(patch, "driver.logged-counts")
+
+
+@pytest.mark.parametrize(
+    ("job", "old", "new", "rule", "reason"),
+    [
+        ("joins", '(customers, "customer_id")', '(customers, "customer_id", "left")', "custom.early-filter", "not an inner join"),
+        ("joins", "swedish = swedish.filter", 'COUNTRY = "SE"\nswedish = swedish.filter', "custom.early-filter", "cannot be repeated"),
+        ("joins", "swedish = swedish.filter", "swedish.show()\nswedish = swedish.filter", "custom.early-filter", "cannot be repeated"),
+        ("joins", "banded = orders.join(bands, in_band, \"left\").select(orders.order_id, bands.band)\nbanded.write", "if OUT: orders.join(bands, in_band, \"left\").write", "broadcast.nested-loop", "No statement can be added"),
+        ("models", "AS SELECT * FROM notes", "AS SELECT * FROM notes WHERE TRUE", "cache.recomputed-write", "a whole view"),
+    ],
+)
+def test_a_patch_that_the_code_does_not_prove_is_refused(job, old, new, rule, reason, tmp_path):
+    assert reason not in reasons(patch_of(job), rule)
+    assert reason in reasons(changed(job, tmp_path, old, new), rule)
 
 
 def test_a_count_that_is_also_stored_stays(tmp_path):

@@ -86,6 +86,25 @@ std::vector<Span> places_in_stream(const Flow& flow, bool is_about_state) {
   return places;
 }
 
+/// The one call of such a method in the finding's query, or else in all the code.
+std::vector<Span> place_of_only(const analysis::Finding& finding, Matcher& matcher,
+                                std::initializer_list<std::string_view> methods) {
+  const Flow& flow = matcher.flow();
+  const model::Execution* execution = matcher.facts().run().find_execution(finding.sql_id);
+  std::set<Span> all;
+  std::set<Span> own;
+  for (int id = 0; id < std::ssize(flow.nodes); ++id) {
+    if (!words::is_one_of(flow[id].verb, methods)) continue;
+    all.insert(flow[id].span);
+    if (execution == nullptr || matcher.matches(*execution).is_doubtful) continue;
+    for (const QueryMatch& match : matcher.matches(*execution).best) {
+      if (std::ranges::count(match.nodes(), id) > 0) own.insert(flow[id].span);
+    }
+  }
+  const std::set<Span>& found = own.empty() ? all : own;
+  return found.size() == 1 ? std::vector{*found.begin()} : std::vector<Span>();
+}
+
 }  // namespace
 
 std::string evidence_of(const analysis::Finding& finding, std::string_view name) {
@@ -101,6 +120,11 @@ std::vector<Span> places_in_job(const analysis::Finding& finding, Matcher& match
     const std::string functions = evidence_of(finding, "functions");
     return places_of_function(flow, functions.substr(0, functions.find(',')));
   }
+  if (finding.rule == "plan.rdd-round-trip") return place_of_only(finding, matcher, {"rdd"});
+  if (words::is_one_of(finding.rule,
+                       {"cache.evicted", "cache.never-released", "cache.replicated"})) {
+    return place_of_only(finding, matcher, {"cache", "persist"});
+  }
   const std::optional<fix::Action> none;
   const std::optional<fix::Action>& action = finding.fixes.empty() ? none : finding.fixes[0].action;
   // Tiny files come from a write, which may be one of several in a batch.
@@ -115,6 +139,13 @@ std::vector<Span> places_in_job(const analysis::Finding& finding, Matcher& match
   const JobTarget target{matcher, finding, *action};
   const Edits edits = planned_edits(target);
   if (action->kind == "remove_logging") return places_of_counts(target, edits);
+  if (edits.empty() && action->kind == "remove_cache") {
+    return place_of_only(finding, matcher, {"cache", "persist"});
+  }
+  if (edits.empty() && !target.argument("batch").empty()) {
+    const std::vector<int> uses = uses_of_batch(flow);
+    if (!uses.empty()) return {flow[uses.front()].span};
+  }
   if (edits.empty()) return {};
   const bool adds_to_statement = action->kind == "persist" || action->kind == "read_back";
   return {adds_to_statement ? statement_edited(flow, edits.front()) : edits.front().span};

@@ -38,6 +38,18 @@ std::optional<std::vector<Value>> CodeReader::items_of(const Value& value) const
   return items;
 }
 
+std::optional<Value> CodeReader::concatenated(const std::vector<Value>& lists) {
+  std::vector<Value> all;
+  bool is_rough = false;
+  for (const Value& list : lists) {
+    const std::optional<std::vector<Value>> items = items_of(list);
+    if (!items) return std::nullopt;
+    all.insert(all.end(), items->begin(), items->end());
+    is_rough = is_rough || containers_[list.index].is_rough;
+  }
+  return list_of(all, is_rough);
+}
+
 bool CodeReader::holds_rows_or_code(const Value& value, int depth) const {
   constexpr int kDeepestItem = 2;
   if (!value.is_container()) {

@@ -107,6 +107,9 @@ Value CodeReader::evaluate_operands(Range range) {
     const std::vector<Value> given = items_of(operands[1]).value_or(std::vector{operands[1]});
     return Value::of_text(fill_places(operands[0].text, "%s", given));
   }
+  if (std::optional<Value> list = operators == Words{"+"} ? concatenated(operands) : std::nullopt) {
+    return *list;
+  }
   const bool is_path = operators == Words{"/"} && !operands.empty() && operands.back().is_name();
   Value value;
   for (const Value& operand : operands) {

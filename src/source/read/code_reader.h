@@ -145,6 +145,8 @@ class CodeReader {
   Value list_of(const std::vector<Value>& items, bool is_rough = false);
   /// What a loop over it gives; nothing if that is not known.
   std::optional<std::vector<Value>> items_of(const Value& value) const;
+  /// Nothing unless all are known lists.
+  std::optional<Value> concatenated(const std::vector<Value>& lists);
   bool holds_rows_or_code(const Value& value, int depth = 0) const;
   const Value* find_item(const Value& container, const Value& key) const;
   Value take_item(const Value& container, const Value& key);

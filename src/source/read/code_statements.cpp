@@ -112,14 +112,23 @@ void CodeReader::run_compound(Range range) {
   const auto forget_targets = [&] {
     for (int at = range.begin + 1; at < source; ++at) scope_->variables.erase(code[at].text);
   };
-  bool fills_dict = false;
+  const auto names_frames = [&](int name) {
+    const bool by_dot = code[name - 1].is(".");
+    const Value* value = find_variable(code[by_dot ? name - 2 : name].text);
+    if (value != nullptr && by_dot) value = find_item(*value, Value::of_text(code[name].text));
+    return value != nullptr && value->is_container() && holds_rows_or_code(*value);
+  };
+  bool uses_dict = false;
   bool may_skip = false;
   for (int at = body.begin; first.is("for") && at < body.end; ++at) {
-    fills_dict = fills_dict || (code[at].is("]") && code[at + 1].is("="));
+    const bool takes_item = code[at].is("]") && code[at - 2].is("[") && code[at - 3].is_word() &&
+                            code.find({range.begin + 1, source}, {code[at - 1].text}) < source;
+    uses_dict = uses_dict || (code[at].is("]") && code[at + 1].is("=")) ||
+                (takes_item && names_frames(at - 3));
     may_skip = may_skip || code[at].is_any({"continue", "break"});
   }
   const auto items = first.is("for") ? items_of(tested) : std::nullopt;
-  if (items && (holds_rows_or_code(tested) || (fills_dict && !items->empty()))) {
+  if (items && (holds_rows_or_code(tested) || (uses_dict && !items->empty()))) {
     for (const Value& item : *items) {
       forget_targets();
       const bool outer = std::exchange(scope_->in_branch, false);

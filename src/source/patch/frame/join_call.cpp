@@ -1,9 +1,20 @@
 #include "patch/frame/join_call.h"
 
+#include <algorithm>
+
 #include "afterglow/base/text.h"
 #include "afterglow/base/words.h"
 
 namespace afterglow::source {
+namespace {
+
+bool has_name(const Flow& flow, int id, std::string_view name) {
+  const Node& node = flow[id];
+  return node.step == Step::kUse && node.block < 0 &&
+         (flow.text(node.span) == name || node.words.contains(lowercase(name)));
+}
+
+}  // namespace
 
 JoinCall::JoinCall(const Flow& whole, int id)
     : flow(&whole),
@@ -47,13 +58,14 @@ Range JoinCall::condition() const {
 
 bool JoinCall::is_name_of(int side, std::string_view name) const {
   for (int at = node->inputs[side];; at = (*flow)[at].inputs.front()) {
-    const Node& step = (*flow)[at];
-    if (step.step == Step::kUse &&
-        (flow->text(step.span) == name || step.words.contains(lowercase(name)))) {
-      return true;
-    }
-    if (step.inputs.size() != 1 || step.block >= 0) return false;
+    if (has_name(*flow, at, name)) return true;
+    if ((*flow)[at].inputs.size() != 1 || (*flow)[at].block >= 0) return false;
   }
+}
+
+bool JoinCall::is_name_below(int side, std::string_view name) const {
+  return std::ranges::any_of(flow->below(node->inputs[side]),
+                             [&](int id) { return has_name(*flow, id, name); });
 }
 
 std::string qualifier_before(std::string_view text, std::size_t column) {

@@ -18,6 +18,8 @@ struct JoinCall {
   Range condition() const;
   /// Whether a variable or an alias of this name stands for that side.
   bool is_name_of(int side, std::string_view name) const;
+  /// The same for that side, or for any DataFrame that feeds it.
+  bool is_name_below(int side, std::string_view name) const;
 
   const Flow* flow;
   const Node* node;

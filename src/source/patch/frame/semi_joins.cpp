@@ -47,8 +47,8 @@ bool is_column_of(const JoinCall& call, Range range, int side, const Words& own)
     return false;
   }
   const std::string qualifier = qualifier_before(text, begin);
-  if (!qualifier.empty() && call.is_name_of(side, qualifier))
-    return !call.is_name_of(1 - side, qualifier);
+  if (!qualifier.empty() && call.is_name_below(side, qualifier))
+    return !call.is_name_below(1 - side, qualifier);
   return own.contains(lowercase(text.substr(begin, end - begin)));
 }
 

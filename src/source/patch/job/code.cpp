@@ -290,26 +290,30 @@ std::string Code::functions_prefix(Edits& edits) const {
         contains(file().text, "sql.functions._") || contains(file().text, "sql.functions.*");
     return has_all ? "" : "org.apache.spark.sql.functions.";
   }
-  std::optional<Range> last_import;
+  // The first import of PySpark, or else the last of those that start the file.
+  std::optional<Range> neighbour;
+  bool is_settled = false;
   bool name_is_taken = false;
   for (const Range statement : statements()) {
     for (int at = statement.begin; at < statement.end; ++at) {
       name_is_taken = name_is_taken || tokens_[at].is("F");
     }
-    if (!tokens_[statement.begin].is_any({"import", "from"}) || column_of(statement.begin) > 0 ||
-        !contains(text(statement), "pyspark")) {
+    if (!tokens_[statement.begin].is_any({"import", "from"}) || column_of(statement.begin) > 0) {
+      is_settled = is_settled || neighbour.has_value();
       continue;
     }
-    if (!last_import) last_import = statement;
+    if (!is_settled) neighbour = statement;
+    if (!contains(text(statement), "pyspark")) continue;
+    is_settled = true;
     for (int at = statement.begin; at < statement.end; ++at) {
       if (tokens_[at].is("functions") && tokens_[at + 1].is("as"))
         return tokens_[at + 2].text + ".";
     }
   }
-  if (!last_import || name_is_taken) {
+  if (!neighbour || name_is_taken) {
     throw Refusal("{} does not import pyspark.sql.functions under a name.", file().name);
   }
-  edits.push_back(insert_after(*last_import, {"from pyspark.sql import functions as F"}));
+  edits.push_back(insert_after(*neighbour, {"from pyspark.sql import functions as F"}));
   return "F.";
 }
 

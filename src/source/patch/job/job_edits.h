@@ -49,6 +49,8 @@ std::vector<Range> logging_statements(const Code& code, bool with_shows);
 // reuse_edits.cpp
 /// Nothing unless several actions share a DataFrame that the code holds in a variable.
 std::optional<Edits> edit_shared_cache(const JobTarget& target);
+/// Where the code uses the rows of a foreachBatch, in order; none unless there is one such stream.
+std::vector<int> uses_of_batch(const Flow& flow);
 Edits edit_away_cache(const JobTarget& target);
 
 // read_back_edits.cpp

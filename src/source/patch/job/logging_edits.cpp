@@ -135,10 +135,12 @@ Edits ask_if_empty(const Code& code, const Span& count) {
       cached_variables(code, code.statements()).contains(code[call.begin].text)) {
     return {};
   }
+  // A chain that starts in brackets has no one start to negate.
+  int end = call.begin;
+  while (end < dot && !code[end].is(")")) end = code.tokens().next(end);
   const std::string method = code.is_python() ? ".isEmpty()" : ".isEmpty";
   const std::string negation = code.is_python() ? "not " : "!";
-  if (const auto test = test_for_rows(code, call);
-      test && (code[call.begin].is_word() && !code[call.begin - 1].is("."))) {
+  if (const auto test = test_for_rows(code, call); test && end == dot) {
     return {{code.span({call.begin, test->first}),
              (test->second ? "" : negation) + code.text({call.begin, dot}) + method}};
   }

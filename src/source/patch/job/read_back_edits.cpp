@@ -15,6 +15,10 @@ using Bindings = std::map<std::string, std::string, std::less<>>;
 
 bool is_name(std::string_view text) { return words::consists_of(text, is_word_letter); }
 
+bool is_attribute(std::string_view text) {
+  return text.starts_with("self.") && is_name(text.substr(5));
+}
+
 /// What takes the place of `{name}` or `$name` in a string.
 std::string filled_with(const std::string& value, const Code& code) {
   const Tokens tokens(value, code.file().type);
@@ -124,7 +128,8 @@ std::vector<int> variables_written(const Flow& flow, const Node& write) {
   for (int at = write.inputs.front(); flow[at].block < 0 && flow[at].inputs.size() == 1;
        at = flow[at].inputs.front()) {
     const Step step = flow[at].step;
-    if (step == Step::kUse && is_name(flow.text(flow[at].span))) uses.push_back(at);
+    const std::string_view text = flow.text(flow[at].span);
+    if (step == Step::kUse && (is_name(text) || is_attribute(text))) uses.push_back(at);
     if (step != Step::kUse && step != Step::kRepartition && step != Step::kCoalesce &&
         step != Step::kSort && flow[at].verb != "sortWithinPartitions") {
       break;
@@ -133,12 +138,24 @@ std::vector<int> variables_written(const Flow& flow, const Node& write) {
   return uses;
 }
 
+/// What follows a statement where its variables hold: Python's outlive their block.
+Span code_after(const Code& code, Range statement) {
+  const Range rest = code.is_python() ? Range{statement.end, code.function_around(statement).end}
+                                      : code.rest_of_block(statement);
+  const Span own = code.span(statement);
+  return rest.size() < 2 ? Span{own.file, own.end, own.end} : code.span(rest);
+}
+
 bool is_used_later(const Flow& flow, int use, const Span& rest, const std::set<int>& readers) {
   return std::ranges::any_of(flow[flow[use].inputs.front()].consumers, [&](int other) {
     const Span& span = flow[other].span;
-    return flow[other].scope == flow[use].scope && span.file == rest.file &&
-           span.begin >= rest.begin && span.end <= rest.end &&
-           flow.text(span) == flow.text(flow[use].span) &&
+    const bool follows =
+        is_attribute(flow.text(span))
+            ? other > use && !(span.file == rest.file && span.begin >= flow[use].span.begin &&
+                               span.end <= rest.begin)
+            : flow[other].scope == flow[use].scope && span.file == rest.file &&
+                  span.begin >= rest.begin && span.end <= rest.end;
+    return follows && flow.text(span) == flow.text(flow[use].span) &&
            std::ranges::any_of(flow.ends_fed_by(other),
                                [&](int end) { return readers.contains(end); });
   });
@@ -147,8 +164,8 @@ bool is_used_later(const Flow& flow, int use, const Span& rest, const std::set<i
 /// In Python, to set a name in a function hides the global of that name, before that line too.
 bool is_global_in_function(const Code& code, Range statement, const std::string& name) {
   const Range function = code.function_around(statement);
-  if (!code.is_python() || code.around(statement).empty() || !code.is_function(function) ||
-      std::ranges::count(code.parameters(function), name) > 0) {
+  if (!code.is_python() || is_attribute(name) || code.around(statement).empty() ||
+      !code.is_function(function) || std::ranges::count(code.parameters(function), name) > 0) {
     return false;
   }
   return std::ranges::none_of(code.statements(), [&](Range other) {
@@ -184,6 +201,44 @@ Edits read_back_at(const Code& code, Range statement, const std::string& name,
     }
     edits.push_back({code.span({at, at + 1}), stored});
   }
+  return edits;
+}
+
+/// A helper in another file may know its path alone, so it gives the rows back to its caller.
+Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& caller, Range call,
+                          const std::string& name, const fix::ReadBack& step) {
+  const Code code(flow, write.span.file);
+  const Range statement = code.statement_of(write.span);
+  const std::vector<Range> outer = code.around(statement);
+  const std::vector<int> uses = variables_written(flow, write);
+  const std::string frame(flow.text(flow[uses.front()].span));
+  const std::string place = place_written(code, write, write.stack.size() - 1);
+  const std::string line = fmt::format("return {0}.sparkSession.{1}.select({0}.columns)", frame,
+                                       read_of(frame, step, place));
+  Edits edits = {
+      {{caller.span(call).file, caller[call.begin].begin, caller[call.begin].begin}, name + " = "}};
+  const int open = caller[call.end - 1].partner;
+  if (outer.empty() || !code.is_function(outer.front()) || !caller.can_precede(call) || open < 0 ||
+      caller[open - 1].text != code[outer.front().begin + 1].text ||
+      code[outer.front().begin - 2].is(")") || code[outer.front().begin - 3].is("@")) {
+    throw Refusal("The write is called in a way that is not followed, at {}.", caller.place(call));
+  }
+  if (contains(code.text(outer.front()), line)) return edits;
+  Words used;
+  add_words(used, place + " " + frame);
+  Range last = statement;
+  for (const Range other : code.statements()) {
+    if (!outer.front().holds(other)) continue;
+    const auto set = code.assignment(other);
+    if (code.tokens().find(other, {"return", "yield"}) < other.end ||
+        (other.begin > statement.begin && set && used.contains(lowercase(code[set->name].text)))) {
+      throw Refusal("The function at {} cannot give back what it wrote.",
+                    code.place(outer.front()));
+    }
+    last = other;
+  }
+  edits.push_back(code.insert_after(last, {line}));
+  edits.back().text = std::string(code.file().line_ending()) + code.indent_of(statement) + line;
   return edits;
 }
 
@@ -319,8 +374,12 @@ Edits edit_read_back(const JobTarget& target) {
     }
   }
   const Node& action = flow[target.own_match().action()];
-  const Words views = views_read_later(flow, action.inputs.front(), readers);
-  if (action.block >= 0 && !action.is_model) return read_back_in_sql(flow, action, views);
+  const int rows = action.inputs.front();
+  if (action.verb == "sql" && !action.is_model) {
+    const int from = flow[rows].inputs.size() == 1 ? flow[rows].inputs.front() : rows;
+    return read_back_in_sql(flow, action, views_read_later(flow, from, readers));
+  }
+  const Words views = views_read_later(flow, rows, readers);
   const std::vector<int>& runners =
       target.matcher.matches(target.own_match().query().execution()).runners;
   const Node& write = action.is_model && runners.size() == 1 ? flow[runners.front()] : action;
@@ -345,8 +404,21 @@ Edits edit_read_back(const JobTarget& target) {
       return statement.file == variable.file && statement.begin <= variable.begin &&
              variable.end <= statement.end;
     });
-    if (caller == write.stack.end() || std::any_of(caller, write.stack.end(), is_elsewhere))
+    if (caller == write.stack.end()) continue;
+    if (std::any_of(caller, write.stack.end(), is_elsewhere)) {
+      const Code own(flow, variable.file);
+      const Range call = own.statement_of(*caller);
+      const std::string held(flow.text(variable));
+      if (own.text(call).starts_with(held + " = ") && contains(code.file().text, ".sparkSession."))
+        return {};
+      if (own.is_python() && caller + 2 == write.stack.end() &&
+          own.tokens().find(call, {"=", "return"}) == call.end &&
+          !is_global_in_function(own, call, held) &&
+          is_used_later(flow, use, code_after(own, call), readers)) {
+        return read_back_in_helper(flow, write, own, call, held, step);
+      }
       continue;
+    }
     const Range statement = code.statement_of(*caller);
     const std::string name(flow.text(variable));
     if (code.assignment(statement) || is_global_in_function(code, statement, name)) continue;
@@ -359,9 +431,12 @@ Edits edit_read_back(const JobTarget& target) {
       }
       return for_view(code, statement, view->name_code, *views.begin(), lines);
     }
-    const Range rest = code.rest_of_block(statement);
-    if (rest.size() < 2 || !is_used_later(flow, use, code.span(rest), readers)) continue;
-    if (contains(code.text(rest), name + ".sparkSession.")) return {};
+    const Span later = code_after(code, statement);
+    if (contains(flow.text(later), name + " = " + name + ".sparkSession.") ||
+        contains(flow.text(later), name + "Stored = ")) {
+      return {};
+    }
+    if (!is_used_later(flow, use, later, readers)) continue;
     return read_back_at(code, statement, name, step,
                         place_written(code, write, caller - write.stack.begin()));
   }

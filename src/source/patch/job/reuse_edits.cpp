@@ -6,6 +6,7 @@
 #include <map>
 
 #include "afterglow/base/text.h"
+#include "afterglow/base/words.h"
 #include "afterglow/facts/queries.h"
 #include "match/call_sites.h"
 #include "match/places.h"
@@ -87,6 +88,18 @@ bool ends_assignment(const Flow& flow, int id) {
          flow.instances(id).size() == 1;
 }
 
+/// Whether the node is an argument of the job's own function, which uses it several times.
+bool ends_argument(const Flow& flow, int id) {
+  const Node& node = flow[id];
+  const auto is_parameter = [&](int user) {
+    return flow[user].step == Step::kUse && flow[user].verb.empty() &&
+           flow[user].scope > node.scope;
+  };
+  return node.block < 0 && node.alternatives.empty() && node.consumers.size() > 1 &&
+         (node.step != Step::kUse || flow.text(node.span).ends_with(')')) &&
+         std::ranges::all_of(node.consumers, is_parameter) && flow.instances(id).size() == 1;
+}
+
 /// Whether the code below a node has the step at the top of the shared part of the plan.
 bool holds_step_of(const Flow& flow, int node, const facts::Query& query,
                    const model::Operator& op) {
@@ -98,7 +111,10 @@ bool holds_step_of(const Flow& flow, int node, const facts::Query& query,
                     : kind == kUnion     ? Step::kUnion
                                          : Step::kRead;
   return std::ranges::any_of(flow.below(node), [&](int id) {
-    return flow[id].step == step || flow[id].step == Step::kUnknown;
+    // Spark makes these rows distinct.
+    const bool is_set = step == Step::kAggregate &&
+                        words::is_one_of(flow[id].verb, {"subtract", "except", "intersect"});
+    return flow[id].step == step || is_set || flow[id].step == Step::kUnknown;
   });
 }
 
@@ -138,7 +154,8 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
   std::optional<int> best;
   for (const auto& [node, count] : users) {
     if (count < 2 || node >= end || (best && count < users[*best]) || op == nullptr ||
-        !ends_assignment(flow, node) || !holds_step_of(flow, node, query, *op)) {
+        (!ends_assignment(flow, node) && !ends_argument(flow, node)) ||
+        !holds_step_of(flow, node, query, *op)) {
       continue;
     }
     const auto fed = std::ranges::count_if(flow.ends_fed_by(node),
@@ -184,34 +201,36 @@ Edits cache_rdd(const JobTarget& target) {
       {at, is_plain ? ".cache()" : fmt::format(".persist({}StorageLevel.MEMORY_AND_DISK)", level)}};
 }
 
-/// The one function of the run's files that is given to foreachBatch.
-std::pair<Code, Range> batch_function(const JobTarget& target) {
-  std::vector<std::pair<int, Range>> found;
-  for (int file = 0; file < std::ssize(target.flow().files->all); ++file) {
-    const std::optional<Code> code = code_of(target.flow(), {file});
-    if (!code || !contains(code->file().text, "foreachBatch")) continue;
-    for (const Range statement : code->statements()) {
-      const int def = code->tokens().find(statement, {"def"});
-      if (def < statement.end &&
-          (contains(code->file().text, "foreachBatch(" + (*code)[def + 1].text + ")") ||
-           contains(code->file().text, "foreachBatch(" + (*code)[def + 1].text + " _)"))) {
-        found.emplace_back(file, statement);
-      }
+/// The first use of the batch in a function that takes it, and that uses it more than once if any
+/// does.
+int batch_in_function(const Flow& flow) {
+  std::map<int, std::vector<int>> by_call;
+  for (const int use : uses_of_batch(flow)) {
+    const Code code(flow, flow[use].span.file);
+    const Range function = code.function_around(code.statement_of(flow[use].span));
+    if (code.is_function(function) &&
+        std::ranges::count(code.parameters(function), flow.text(flow[use].span)) > 0) {
+      by_call[flow[use].scope].push_back(use);
     }
   }
-  if (found.size() != 1) throw Refusal("The source must give foreachBatch one function, by name.");
-  return {Code(target.flow(), found.front().first), found.front().second};
+  if (by_call.empty()) throw Refusal("The source must give foreachBatch one named function.");
+  for (const auto& [call, uses] : by_call) {
+    if (uses.size() > 1) return uses.front();
+  }
+  return by_call.begin()->second.front();
 }
 
 Edits cache_batch(const JobTarget& target) {
-  const auto [code, header] = batch_function(target);
+  const Span& use = target.flow()[batch_in_function(target.flow())].span;
+  const Code code(target.flow(), use.file);
+  const Range header = code.statement_at(code.function_around(code.statement_of(use)).begin);
   int first = code.is_python() ? header.end : code.tokens().find(header, {"{"}) + 1;
   if (code[first].kind != TokenKind::kBreak) {
     throw Refusal("The function at {} is on one line.", code.place(header));
   }
   if (code[++first].kind == TokenKind::kString) first = code.statement_at(first).end + 1;
   const Range body = {first, code.rest_of_block(code.statement_at(first)).end};
-  const std::string name = code.parameters(header).at(0);
+  const std::string name(target.flow().text(use));
   if (contains(code.text(body), name + ".persist(") ||
       contains(code.text(body), name + ".cache(")) {
     return {};
@@ -241,6 +260,18 @@ Edits cache_batch(const JobTarget& target) {
 }
 
 }  // namespace
+
+std::vector<int> uses_of_batch(const Flow& flow) {
+  std::vector<int> uses;
+  std::set<Span> streams;
+  for (int id = 0; id < std::ssize(flow.nodes); ++id) {
+    const Node& made = flow[flow.past_variables(id)];
+    if (made.verb != "foreachBatch" || flow[id].step != Step::kUse) continue;
+    uses.push_back(id);
+    streams.insert(made.span);
+  }
+  return streams.size() == 1 ? uses : std::vector<int>();
+}
 
 std::optional<Edits> edit_shared_cache(const JobTarget& target) {
   if (!target.argument("level").empty()) return std::nullopt;

@@ -54,7 +54,7 @@ int place_of_casts(const Flow& flow, int read) {
   while (flow.instances(place).size() > 1) {
     const std::vector<int>& users = flow[place].consumers;
     if (users.size() != 1 || flow[users[0]].step != Step::kUse || flow[users[0]].block >= 0 ||
-        !flow[users[0]].verb.empty() || flow[users[0]].span.file != flow[read].span.file) {
+        !flow[users[0]].verb.empty()) {
       throw Refusal("{} reads other files too.", flow.place(flow[read].span));
     }
     place = users[0];
@@ -91,11 +91,13 @@ Edits cast_csv(const Flow& flow, const Code& code, int read, const fix::GiveSche
     }
   }
   if (edits.empty()) throw Refusal("The reader at {} has no inferSchema.", code.place(chain.last));
-  const std::string prefix = step.columns.empty() ? "" : code.functions_prefix(edits);
-  // In Python, a line may end only inside brackets.
   const Span& made = flow[place_of_casts(flow, read)].span;
-  const int last = made == flow[read].span ? chain.last.begin : code.token_at(made.begin);
-  const std::string end = std::string(code.file().line_ending()) + code.indent_of({last, last + 1});
+  const Code caller(flow, made.file);
+  const int first = caller.token_at(made.begin);
+  const std::string prefix = step.columns.empty() ? "" : caller.functions_prefix(edits);
+  // In Python, a line may end only inside brackets.
+  const std::string end =
+      std::string(caller.file().line_ending()) + caller.indent_of({first, first + 1});
   const bool as_dict = code.is_python() && version >= 303 && step.columns.size() > 1;
   std::string casts;
   for (const fix::Named& column : step.columns) {

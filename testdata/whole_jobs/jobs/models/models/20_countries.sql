@@ -1,0 +1,1 @@
+SELECT country, max(cents) AS most FROM spend GROUP BY country

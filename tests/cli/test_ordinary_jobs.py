@@ -9,8 +9,8 @@ LOGS = TESTDATA / "unplanted/logs"
 PIPELINES = sorted(path.name for path in (TESTDATA / "unplanted/pipelines").iterdir())
 # The same jobs, written in other ways. A comment such as `@udf.python-row` marks each right line.
 STYLES = sorted((TESTDATA / "patching/styles").glob("*/*"))
-# Where a fix that the reference does not use has its place.
-OTHER_LINES = {}
+# The DataFrame to cache or the write to read back, where the reference changes other lines.
+OTHER_LINES = {"churn_features": 55, "clickstream_sessions": 39, "finance_marts": 21}
 
 
 def with_source(command, job, *flags):
@@ -49,11 +49,10 @@ def test_each_warning_has_a_line_that_the_reference_changes(job):
         for line in range(flaw["lines"][0], flaw["lines"][1] + 1)
     }
     for finding in with_source("diagnose", job)["findings"]:
-        # The source has no place for the size of the heap.
-        if finding["severity"] != "info" and finding["rule"] != "gc.heap-pressure":
+        if finding["severity"] != "info":
             place = finding["location"]
             assert place, finding["rule"]
-            assert (place["file"], place["line"]) in right | OTHER_LINES.get(job, set())
+            assert (place["file"], place["line"]) in right | {("main.py", OTHER_LINES.get(job))}
 
 
 @pytest.mark.parametrize("style", STYLES, ids=lambda style: style.name)

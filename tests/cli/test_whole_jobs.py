@@ -59,11 +59,41 @@ def test_a_count_that_decides_something_stays(tmp_path):
 @pytest.mark.parametrize(
     ("job", "old", "new", "rule", "reason"),
     [
-        ("joins", '(customers, "customer_id")', '(customers, "customer_id", "left")', "custom.early-filter", "not an inner join"),
-        ("joins", "swedish = swedish.filter", 'COUNTRY = "SE"\nswedish = swedish.filter', "custom.early-filter", "cannot be repeated"),
-        ("joins", "swedish = swedish.filter", "swedish.show()\nswedish = swedish.filter", "custom.early-filter", "cannot be repeated"),
-        ("joins", "banded = orders.join(bands, in_band, \"left\").select(orders.order_id, bands.band)\nbanded.write", "if OUT: orders.join(bands, in_band, \"left\").write", "broadcast.nested-loop", "No statement can be added"),
-        ("models", "AS SELECT * FROM notes", "AS SELECT * FROM notes WHERE TRUE", "cache.recomputed-write", "a whole view"),
+        (
+            "joins",
+            '(customers, "customer_id")',
+            '(customers, "customer_id", "left")',
+            "custom.early-filter",
+            "not an inner join",
+        ),
+        (
+            "joins",
+            "swedish = swedish.filter",
+            'COUNTRY = "SE"\nswedish = swedish.filter',
+            "custom.early-filter",
+            "cannot be repeated",
+        ),
+        (
+            "joins",
+            "swedish = swedish.filter",
+            "swedish.show()\nswedish = swedish.filter",
+            "custom.early-filter",
+            "cannot be repeated",
+        ),
+        (
+            "joins",
+            'banded = orders.join(bands, in_band, "left").select(orders.order_id, bands.band)\nbanded.write',
+            'if OUT: orders.join(bands, in_band, "left").write',
+            "broadcast.nested-loop",
+            "No statement can be added",
+        ),
+        (
+            "models",
+            "AS SELECT * FROM notes",
+            "AS SELECT * FROM notes WHERE TRUE",
+            "cache.recomputed-write",
+            "a whole view",
+        ),
     ],
 )
 def test_a_patch_that_the_code_does_not_prove_is_refused(job, old, new, rule, reason, tmp_path):

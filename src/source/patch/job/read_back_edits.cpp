@@ -220,7 +220,7 @@ Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& calle
   const int open = caller[call.end - 1].partner;
   if (outer.empty() || !code.is_function(outer.front()) || !caller.can_precede(call) || open < 0 ||
       caller[open - 1].text != code[outer.front().begin + 1].text ||
-      code[outer.front().begin - 2].is(")") || code[outer.front().begin - 3].is("@")) {
+      code[code.statement_at(std::max(0, outer.front().begin - 2)).begin].is("@")) {
     throw Refusal("The write is called in a way that is not followed, at {}.", caller.place(call));
   }
   if (contains(code.text(outer.front()), line)) return edits;
@@ -348,7 +348,9 @@ Edits read_back_in_sql(const Flow& flow, const Node& write, const Words& views) 
   const std::string again = fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS SELECT * FROM {}",
                                         text(last, last + 1), text(table, options));
   if (contains(file.text, again)) return {};
-  if (file.type == FileType::kSql && file.text[write.span.end] == ';') {
+  // The driver of a file with one statement may not take a second.
+  if (file.type == FileType::kSql && file.text[write.span.end] == ';' &&
+      file.text.find(';') != file.text.rfind(';')) {
     return {{{write.span.file, write.span.end + 1, write.span.end + 1},
              fmt::format("{}{};", file.line_ending(), again)}};
   }

@@ -82,7 +82,8 @@ def test_a_count_that_decides_something_stays(tmp_path):
         ),
         (
             "joins",
-            'banded = orders.join(bands, in_band, "left").select(orders.order_id, bands.band)\nbanded.write',
+            'banded = orders.join(bands, in_band, "left").select(orders.order_id, bands.band)\n'
+            "banded.write",
             'if OUT: orders.join(bands, in_band, "left").write',
             "broadcast.nested-loop",
             "No statement can be added",

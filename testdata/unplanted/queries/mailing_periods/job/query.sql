@@ -1,0 +1,11 @@
+-- During which promotions did the catalog take the most money a day?
+SELECT p_promo_id, p_promo_name,
+       p_end_date_sk - p_start_date_sk + 1 AS days,
+       count(*) AS lines,
+       sum(cs_net_paid) / (p_end_date_sk - p_start_date_sk + 1) AS takings_per_day,
+       sum(CASE WHEN cs_promo_sk = p_promo_sk THEN cs_net_paid ELSE 0 END) AS with_its_code
+FROM promotion
+JOIN catalog_sales ON cs_sold_date_sk BETWEEN p_start_date_sk AND p_end_date_sk
+GROUP BY p_promo_id, p_promo_name, p_start_date_sk, p_end_date_sk
+ORDER BY takings_per_day DESC, p_promo_id
+LIMIT 25

@@ -121,7 +121,7 @@ class Patcher {
     if (std::optional<Edits> edits = edit_job({matcher_, finding, action})) return *edits;
     const auto* editor =
         std::ranges::find(kEditors, action.kind, &decltype(kEditors)::value_type::first);
-    if (editor == kEditors.end()) throw Refusal("This kind of fix ({}) has no patch.", action.kind);
+    if (editor == kEditors.end()) throw Refusal("This kind of fix has no patch.");
     if (execution == nullptr) throw Refusal("The fix is not for a DataFrame or SQL query.");
     const std::vector<QueryMatch>& matches = matcher_.matches(*execution).best;
     if (matches.empty()) throw Refusal("The query was not found in the source.");

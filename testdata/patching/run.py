@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import pyspark
+from lab.scala import compile_main
 from lab.scrub import publish
 from pyarrow import parquet
 from pyspark.sql import SparkSession
@@ -105,25 +106,9 @@ def run_model(spark: Any, model: Path) -> None:
 
 
 def run_scala(spark: Any, source: Path, out: Path) -> None:
-    jvm = spark._jvm
-
-    def array(kind: Any, *items: Any) -> Any:
-        made = spark.sparkContext._gateway.new_array(kind, len(items))
-        for index, item in enumerate(items):
-            made[index] = item
-        return made
-
-    classes = out.with_suffix(".classes")
+    classes = out.with_name(f"{out.name}_classes")
     classes.mkdir()
-    # Py4J remembers a class by its name, so each run gets a package of its own.
-    packaged = classes / source.name
-    packaged.write_text(f"package {out.name}; {source.read_text()}")
-    flags = array(jvm.String, "-usejavacp", "-d", str(classes), str(packaged))
-    if not jvm.scala.tools.nsc.Main.process(flags):
-        sys.exit(f"{source} does not compile")
-    urls = array(jvm.java.net.URL, jvm.java.io.File(str(classes)).toURI().toURL())
-    job = jvm.java.net.URLClassLoader(urls).loadClass(f"{out.name}.{source.stem}$")
-    job.getField("MODULE$").get(None).main(array(jvm.String, str(out)))
+    compile_main(source, classes)(out)
 
 
 def rows_of(table: Any) -> list[str]:

@@ -18,6 +18,7 @@ from unittest import mock
 
 import pyarrow as pa
 from afterglow import record_call_sites
+from lab.scala import compile_main
 from py4j.java_gateway import JavaMember
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
@@ -78,7 +79,8 @@ class Runner:
         is_query = (folder / "query.sql").exists()
         if is_query:
             self._learn_schemas(data)
-        scala = self._compile(folder, place) if (folder / "Main.scala").exists() else None
+        source = folder / "Main.scala"
+        scala = compile_main(source, place) if source.exists() else None
         for key, value in settings.items():
             self._jvm.System.setProperty(key, value)
         self._jvm.System.gc()
@@ -100,7 +102,7 @@ class Runner:
         started = time.monotonic()
         result = None
         if scala:
-            scala.main(self._array(self._jvm.String, str(data), str(out)))
+            scala(data, out)
         elif (folder / "main.py").exists():
             self._run_python(folder, [str(data), str(out)])
         else:
@@ -137,25 +139,6 @@ class Runner:
         return pa.table(
             {str(index): column for index, column in enumerate(zip(*rows, strict=True))}
         )
-
-    def _array(self, kind: Any, *items: Any) -> Any:
-        made = SparkContext._gateway.new_array(kind, len(items))
-        for index, item in enumerate(items):
-            made[index] = item
-        return made
-
-    def _compile(self, folder: Path, place: Path) -> Any:
-        """Py4J remembers a class by its name, so each run gets a package of its own."""
-        jvm = self._jvm
-        source = place / "Main.scala"
-        source.write_text(f"package {place.name}; {(folder / source.name).read_text()}")
-        flags = self._array(jvm.String, "-usejavacp", "-nowarn", "-d", str(place), str(source))
-        if not jvm.scala.tools.nsc.Main.process(flags):
-            raise SyntaxError(f"{folder / source.name} does not compile")
-        urls = self._array(jvm.java.net.URL, jvm.java.io.File(str(place)).toURI().toURL())
-        loader = jvm.java.net.URLClassLoader(urls)
-        jvm.Thread.currentThread().setContextClassLoader(loader)
-        return loader.loadClass(f"{place.name}.Main$").getField("MODULE$").get(None)
 
     def _stop(self) -> None:
         with suppress(AttributeError):

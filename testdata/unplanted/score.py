@@ -43,9 +43,8 @@ def _saved(step: Round) -> int:
     return 0 if step.fault else step.before_ms - step.after_ms
 
 
-def _error(step: Round) -> float:
-    """A fix that saved nothing is wrong by its whole saving."""
-    return abs(step.saving_ms - _saved(step)) / _saved(step) if _saved(step) > 0 else 1.0
+def _prediction(job: Record, step: Round) -> Prediction:
+    return Prediction(job.name, _saved(step), step.saving_ms, step.low_ms, step.high_ms)
 
 
 def _reference_gain(record: Record) -> int:
@@ -75,13 +74,13 @@ def _gain_figures(jobs: Sequence[Record], labels: Mapping[str, Label]) -> dict[s
 
 def _saving_figures(jobs: Sequence[Record]) -> dict[str, str]:
     rounds = [step for job in jobs for step in job.rounds]
-    priced = [step for step in rounds if step.saving_ms]
+    priced = [_prediction(job, step) for job in jobs for step in job.rounds if step.saving_ms]
     return {
         "Patches that saved over 5%": _share(_saved(s) > NOISE * s.before_ms for s in rounds),
-        "Error of the saving, median": _median([_error(step) for step in priced]),
-        "Real saving inside the range": _share(s.low_ms <= _saved(s) <= s.high_ms for s in priced),
+        "Error of the saving, median": _median([saving.error for saving in priced]),
+        "Real saving inside the range": _share(saving.in_range for saving in priced),
         "Width of the range over the saving, median": _median(
-            [(step.high_ms - step.low_ms) / step.saving_ms for step in priced]
+            [(saving.high_ms - saving.low_ms) / saving.predicted_ms for saving in priced]
         ),
         "SQL jobs whose leading fix is patched": _share(
             job.warnings[0].patched for job in jobs if job.is_sql and job.warnings
@@ -125,7 +124,7 @@ def published() -> str:
 def published_effects() -> str:
     """A patch counts for the first effect of its best fix."""
     savings = [
-        (step.effect, Prediction(job.name, _saved(step), step.saving_ms, step.low_ms, step.high_ms))
+        (step.effect, _prediction(job, step))
         for job in load(RESULTS)
         for step in job.rounds
         if step.saving_ms

@@ -50,7 +50,7 @@ int Target::only(const std::vector<int>& nodes) const {
 
 int Target::select_of(int node) const {
   if (flow()[node].block >= 0) return flow()[node].block;
-  throw Refusal("This kind of fix ({}) has a patch for SQL only.", action.kind);
+  throw Refusal("This kind of fix has a patch for SQL only.");
 }
 
 bool Target::owns(int node) const {

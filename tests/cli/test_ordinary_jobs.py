@@ -6,7 +6,7 @@ from harness import TESTDATA, run, run_json
 from log_editor import Log
 
 LOGS = TESTDATA / "unplanted/logs"
-PIPELINES = sorted(path.name for path in (TESTDATA / "unplanted/pipelines").iterdir())
+PIPELINES = sorted(path.name.split(".")[0] for path in LOGS.glob("*.patched.zstd"))
 # The same jobs, written in other ways. A comment such as `@udf.python-row` marks each right line.
 STYLES = sorted((TESTDATA / "patching/styles").glob("*/*"))
 # The DataFrame to cache or the write to read back, where the reference changes other lines.

@@ -116,7 +116,7 @@ def test_the_first_fix_is_priced_at_what_it_saved(name, rule, measured):
 def test_a_saving_leads_with_one_figure():
     shown = run("diagnose", TESTDATA / "logs/broadcast-filtered-dimension/problem.zstd").stdout
     assert re.search(r"saves [\d.]+ s \([\d.]+-[\d.]+ s\), modelled", shown)
-    assert re.search(r"-> about [\d.]+ s", " ".join(shown.split()))
+    assert re.search(r"to about [\d.]+ s", " ".join(shown.split()))
 
 
 def test_a_gain_whose_range_starts_near_nothing_is_unproven(tmp_path):

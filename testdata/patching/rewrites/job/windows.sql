@@ -35,7 +35,7 @@ CREATE TABLE out.grouped_distinct USING parquet AS
 SELECT DISTINCT s.customer_id AS buyer, product_id,
        sum(price) OVER (PARTITION BY s.customer_id, product_id) AS paid,
        -- Of those with a cost.
-       avg(cost) OVER (PARTITION BY product_id, s.customer_id) + 1 AS cost
+       avg(cost) OVER (PARTITION BY s.customer_id, product_id) + 1 AS cost
 FROM shop.sales s
 WHERE units > 1;
 

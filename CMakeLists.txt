@@ -7,6 +7,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# A module then compiles without waiting for those that it uses.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 option(AFTERGLOW_WERROR "Treat warnings as errors" OFF)
 option(AFTERGLOW_TESTS "Define the test targets" ON)

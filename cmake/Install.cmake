@@ -1,4 +1,4 @@
-# Components: `program` and `data` are the default; `libraries` makes an install relocatable.
+# Components: `program` and `data` are the default; `libraries` lets a portable build run anywhere.
 
 # An RPATH, unlike a RUNPATH, also serves the libraries that the carried ones need.
 set_target_properties(afterglow PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/afterglow")
@@ -20,7 +20,7 @@ install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT da
 function(install_completions shell folder name)
   set(script ${PROJECT_BINARY_DIR}/generated/completions.${shell})
   add_custom_command(TARGET afterglow POST_BUILD
-    COMMAND $<TARGET_FILE:afterglow> --completions ${shell} > ${script})
+    COMMAND afterglow --completions ${shell} > ${script})
   install(FILES ${script} DESTINATION ${share}/${folder} RENAME ${name} COMPONENT data)
 endfunction()
 set(AFTERGLOW_ZSH_FOLDER site-functions CACHE STRING "Where zsh looks, under share/zsh")
@@ -28,8 +28,14 @@ install_completions(bash bash-completion/completions afterglow)
 install_completions(zsh zsh/${AFTERGLOW_ZSH_FOLDER} _afterglow)
 install_completions(fish fish/vendor_completions.d afterglow.fish)
 
-install(CODE "set(PROGRAM \"$<TARGET_FILE:afterglow>\")" COMPONENT libraries EXCLUDE_FROM_ALL)
-install(SCRIPT cmake/CarryLibraries.cmake COMPONENT libraries EXCLUDE_FROM_ALL)
+if(PORTABLE_ARCH)
+  set(carried COMPONENT libraries EXCLUDE_FROM_ALL)
+  install(CODE "set(PROGRAM \"$<TARGET_FILE:afterglow>\")
+                set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")
+                set(STRIP \"${CMAKE_STRIP}\")" ${carried})
+  install(SCRIPT cmake/CarryLibraries.cmake ${carried})
+  install(DIRECTORY ${PORTABLE_LICENCES} DESTINATION ${CMAKE_INSTALL_DOCDIR} ${carried})
+endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The afterglow project")

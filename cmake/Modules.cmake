@@ -1,8 +1,8 @@
 add_library(afterglow_options INTERFACE)
 target_include_directories(afterglow_options INTERFACE ${PROJECT_SOURCE_DIR}/include)
-# Without contraction, floating-point results are the same on every processor.
+# Without contraction, and with one kind of char, results are the same on every processor.
 target_compile_options(afterglow_options INTERFACE
-  -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off
+  -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off -fsigned-char
   $<$<BOOL:${AFTERGLOW_WERROR}>:-Werror>
   # GCC 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

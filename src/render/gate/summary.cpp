@@ -134,7 +134,7 @@ std::vector<Told> distinct_changes(const gate::QueryResult& query) {
 
 std::string query_title(const gate::QueryResult& query) {
   const gate::Query& own = query.query();
-  const std::string title = own.name + purpose_of(own);
+  std::string title = own.name + purpose_of(own);
   if (query.before == nullptr || query.before->name == own.name) return title;
   return fmt::format("{} (against {})", title, query.before->name);
 }

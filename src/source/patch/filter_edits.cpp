@@ -96,7 +96,7 @@ std::string day_by_period(std::string_view day, const std::string& period,
   const std::string start = period + rest;
   const std::vector<std::string_view> parts = split(start, '-');
   if (start.size() != 10 || parts.size() != 3) return "";
-  const std::string first = fmt::format("DATE '{}{}'", filled, rest);
+  std::string first = fmt::format("DATE '{}{}'", filled, rest);
   if (day == start) return first;
   const auto number = [&](int part) {
     return static_cast<int>(parse_integer(parts[part]).value_or(1));

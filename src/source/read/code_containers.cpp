@@ -102,7 +102,7 @@ void CodeReader::store(const Value& container, const Value& key, Value value) {
 /// What stands between the brackets of a list or a dict: its items, or a comprehension.
 Value CodeReader::evaluate_items(Range range, bool has_keys) {
   const Tokens& code = tokens();
-  const Value made = container_of({.has_keys = has_keys});
+  Value made = container_of({.has_keys = has_keys});
   Container& own = containers_[made.index];
   const auto add = [&](Range item) {
     const int colon = has_keys ? code.find(item, {":"}) : item.begin - 1;

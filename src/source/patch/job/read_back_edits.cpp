@@ -434,7 +434,7 @@ Edits edit_read_back(const JobTarget& target) {
       return for_view(code, statement, view->name_code, *views.begin(), lines);
     }
     const Span later = code_after(code, statement);
-    if (contains(flow.text(later), name + " = " + name + ".sparkSession.") ||
+    if (contains(flow.text(later), fmt::format("{0} = {0}.sparkSession.", name)) ||
         contains(flow.text(later), name + "Stored = ")) {
       return {};
     }

@@ -139,10 +139,6 @@ Catalog make_catalog() {
                           "Writes each COUNT(DISTINCT) of the aggregate `operator` as the size of "
                           "a collect_set.",
                           {"operator"}});
-  all.add(needs_no_code, {"merge_distinct_scans",
-                          "As merge_scans, for `branches` of totals without keys that may be "
-                          "DISTINCT.",
-                          {"branches"}});
   all.add(merge_scans,
           {"merge_scans",
            "Serves several `branches` with one scan: aggregates by the same keys, or all "

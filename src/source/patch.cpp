@@ -39,7 +39,6 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"window_to_join", edit_window_to_join},
     {"count_by_sets", edit_distinct_counts},
     {"merge_scans", edit_merged_scans},
-    {"merge_distinct_scans", edit_merged_scans},
     {"remove_join", edit_away_join},
     {"use_anti_join", edit_not_in},
     {"bin_range_join", edit_binned_join},

@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 from harness import CASES, TESTDATA, findings, needs_cases, query, run, run_json
+from log_editor import Log
 
 LOG = TESTDATA / "rewrites/log.zstd"
 HASH_LIMIT = "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold"
@@ -111,6 +112,19 @@ def saved_share(name, *args):
 )
 def test_the_first_fix_is_priced_at_what_it_saved(name, rule, measured):
     assert saved_share(name) == (rule, pytest.approx(measured, rel=0.2))
+
+
+@pytest.mark.parametrize(("condition", "warns"), [("", True), ("(price#9 < cost#2), ", False)])
+def test_a_costly_condition_is_not_moved_to_fewer_tasks(condition, warns, tmp_path):
+    log = Log("broadcast-after-the-shuffle")
+    log.replace_text("Inner, BuildRight, false", f"Inner, BuildRight, {condition}false")
+    for event in log.all("StageSubmitted", "StageCompleted"):
+        if event["Stage Info"]["Stage ID"] == 2:
+            event["Stage Info"]["Number of Tasks"] = 2
+    config = tmp_path / "afterglow.toml"
+    config.write_text('[rules."broadcast.late"]\nparams = { max_join_share = 0.2 }\n')
+    found = run_json("diagnose", log.save(tmp_path), "--all", "--config", config)["findings"]
+    assert any(finding["rule"] == "broadcast.late" for finding in found) == warns
 
 
 def test_a_saving_leads_with_one_figure():

@@ -39,5 +39,5 @@ def test_every_action_has_passed():
     actions = set(re.findall(r'all\.add\(\s*\w+,\s*\{"(\w+)"', catalog))
     passed = {pair["action"] for record in RECORDS for pair in record.pairs}
     # These print no code. Real Spark ran their patches in testdata/patching/rewrites.
-    patches = {"compute_once", "join_after_totals", "count_by_sets", "merge_distinct_scans"}
+    patches = {"compute_once", "join_after_totals", "count_by_sets"}
     assert passed | JOB_ACTIONS | patches == actions

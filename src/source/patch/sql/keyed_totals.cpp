@@ -45,8 +45,8 @@ std::optional<KeyedSelect> as_keyed(const SelectView& view, const Words& planned
   const Clauses& sql = *view.sql;
   const Words grouping = words_of(view.tokens(), sql.group);
   if (view.aggregates.empty() || !has_plain_functions(view) || view.has_star() ||
-      !sql.subqueries.empty() || std::ranges::any_of(view.aggregates, &CallSite::is_distinct) ||
-      grouping.contains("rollup") || grouping.contains("cube") || grouping.contains("sets")) {
+      !sql.subqueries.empty() || grouping.contains("rollup") || grouping.contains("cube") ||
+      grouping.contains("sets")) {
     return std::nullopt;
   }
   KeyedSelect select{&view};

@@ -36,8 +36,9 @@ bool can_share_pass(const SelectView& first, const SelectView& other) {
 
 bool has_plain_functions(const SelectView& view) {
   return std::ranges::all_of(view.aggregates, [&](const CallSite& call) {
+    // Several DISTINCT totals would copy each row, in code too long for Java to compile.
     return words::is_one_of(call.function, {"sum", "count", "min", "max", "avg"}) &&
-           call.argument.end + 1 == call.range.end &&
+           !call.is_distinct && call.argument.end + 1 == call.range.end &&
            view.tokens().find(call.argument, {","}) == call.argument.end;
   });
 }
@@ -83,7 +84,7 @@ std::string BranchTests::total(const SqlEditor& editor, std::size_t branch,
   if (!tests[branch].empty()) {
     value = editor.words("CASE WHEN {} THEN {} END", tests[branch], value == "*" ? "1" : value);
   }
-  return editor.words(call.is_distinct ? "{}(DISTINCT {})" : "{}({})", call.function, value);
+  return editor.words("{}({})", call.function, value);
 }
 
 std::string BranchTests::from_where(const SqlEditor& editor) const {

@@ -51,7 +51,7 @@ SELECT c.customer_id,
        (SELECT sum(amount) FROM shop.orders o WHERE c.customer_id = o.customer_id) AS paid
 FROM shop.customers c;
 
-CREATE TABLE out.merge_distinct USING parquet AS
+CREATE TABLE out.merge_distinct_refused USING parquet AS
 SELECT *
 FROM (SELECT avg(price) AS mean, count(DISTINCT price) AS prices FROM shop.sales WHERE units % 5 = 1) a,
      (SELECT count(cost) AS costs, count(DISTINCT cost) AS kinds FROM shop.sales WHERE units % 5 = 2) b;

@@ -102,12 +102,35 @@ class KeyWalk {
     return found;
   }
 
+  /// A log does not show `GROUP BY item_id` giving `item_id AS item`. But a shuffle join that uses
+  /// the aggregate's own shuffle has that shuffle's keys, in the same order.
+  void through_renaming_aggregate(const Operator& op, Side side, const Attribute& column) {
+    using enum Kind;
+    const Join& join = *plan_->join(op);
+    const Operator& top = plan_->below(*plan_->input(op, static_cast<std::size_t>(side)), {kSort});
+    if (!for_filter_ || join.strategy != JoinStrategy::kSortMerge || join.truncated ||
+        plan_->kind(top) != kAggregate || top.children.empty()) {
+      return;
+    }
+    const Operator& shuffle = plan_->below(*plan_->input(top), {kSort, kShuffleRead});
+    const std::vector<std::string>& keys = join.keys(side);
+    if (plan_->kind(shuffle) != kShuffle || plan_->exchange(shuffle)->keys.size() != keys.size())
+      return;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const std::optional<Attribute> former = bare(plan_->exchange(shuffle)->keys[i]);
+      if (former && bare(keys[i]) == column && is_among(plan_->aggregate(top)->keys, *former)) {
+        go(top, 0, *former);
+      }
+    }
+  }
+
   void through_join(const Operator& op, const Attribute& column) {
     const Join& join = *plan_->join(op);
     const std::optional<Side> side =
         op.children.size() == 2 ? side_giving(op, column) : std::nullopt;
     if (!side) return;
     go(op, static_cast<std::size_t>(*side), column);
+    through_renaming_aggregate(op, *side, column);
     if (join.truncated || join.null_aware || join.type == JoinType::kUnknown ||
         (!for_filter_ && !join.drops_unmatched(*side))) {
       return;
@@ -115,6 +138,7 @@ class KeyWalk {
     for (std::size_t i = 0; i < join.left_keys.size(); ++i) {
       const std::optional<Attribute> equal = bare(join.keys(other(*side))[i]);
       if (equal && bare(join.keys(*side)[i]) == column) {
+        through_renaming_aggregate(op, other(*side), *equal);
         go(op, static_cast<std::size_t>(other(*side)), *equal);
       }
     }

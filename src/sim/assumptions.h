@@ -121,7 +121,7 @@ inline constexpr double kRowsBeyondCpuCache = 800'000;
 /// The share that a broadcast saves which adaptive execution chooses, after both shuffles.
 inline constexpr Estimate kLateBroadcastOfJoin{0.15, 0.45, 0.7};
 /// Factors on the time that operators lose with their rows, and on that of a rewrite's new steps.
-/// The first is from the 19 patches of the unplanted lab that have this effect.
+/// The first is from the patches of the unplanted lab that have this effect.
 inline constexpr Estimate kRowTimeGone{0.55, 0.9, 1.15};
 inline constexpr Estimate kAddedStepTime{2, 1, 0.5};
 /// The default `cut` of remove_fetch_wait.

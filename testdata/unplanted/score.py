@@ -24,10 +24,6 @@ class Label:
 
     cause_warned: bool = False
     right_lines: list[str] = field(default_factory=list)
-    misplaced: list[str] = field(default_factory=list)
-
-    def lines_for(self, rule: str) -> list[str]:
-        return [] if rule in self.misplaced else self.right_lines
 
 
 def _share(flags: Iterable[bool]) -> str:
@@ -89,9 +85,7 @@ def _saving_figures(jobs: Sequence[Record]) -> dict[str, str]:
 
 
 def _line_figures(jobs: Sequence[Record], labels: Mapping[str, Label]) -> dict[str, str]:
-    labelled = [
-        (w, labels[j.name].lines_for(w.rule)) for j in jobs if j.is_pipeline for w in j.warnings
-    ]
+    labelled = [(w, labels[j.name].right_lines) for j in jobs if j.is_pipeline for w in j.warnings]
     return {
         "Right line in a pipeline, with call sites": _share(
             w.line_with_call_sites in right

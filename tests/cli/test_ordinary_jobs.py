@@ -9,8 +9,13 @@ LOGS = TESTDATA / "unplanted/logs"
 PIPELINES = sorted(path.name.split(".")[0] for path in LOGS.glob("*.patched.zstd"))
 # The same jobs, written in other ways. A comment such as `@udf.python-row` marks each right line.
 STYLES = sorted((TESTDATA / "patching/styles").glob("*/*"))
-# The DataFrame to cache or the write to read back, where the reference changes other lines.
-OTHER_LINES = {"churn_features": 55, "clickstream_sessions": 39, "finance_marts": 21}
+# The DataFrame to cache, the write to read back or the session, where the reference changes other lines.
+OTHER_LINES = {
+    "meter_billing": 13,
+    "churn_features": 55,
+    "clickstream_sessions": 39,
+    "finance_marts": 21,
+}
 
 
 def with_source(command, job, *flags):
@@ -43,6 +48,21 @@ def test_a_batch_of_a_stream_is_not_cached_in_sql():
     findings = with_source("diagnose", "payments_stream")["findings"]
     (fix,) = (each["fixes"][0] for each in findings if each["rule"] == "cache.repeated-work")
     assert "df.cache()" in fix["code"] and not fix.get("other_code")
+
+
+def test_a_filter_passes_an_aggregate_that_renames_its_key():
+    source = TESTDATA / "unplanted/queries/jewelry_cover/job"
+    diff = run_json("fix", LOGS / "jewelry_cover.zstd", "--source", source)["diff"]
+    assert "ON inventory.inv_item_sk = item_keys.i_item_sk" in diff
+    assert "ON catalog_sales.cs_item_sk = item_keys.i_item_sk" in diff
+
+
+def test_a_cache_that_keeps_tiny_partitions_gets_the_setting_that_acts_on_it():
+    finding = with_source("diagnose", "meter_billing")["findings"][0]
+    assert (finding["rule"], finding["severity"]) == ("partitioning.tiny-tasks", "critical")
+    assert [fix["conf"] for fix in finding["fixes"]] == [
+        {"spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true"}
+    ]
 
 
 def test_a_model_is_read_back_where_its_driver_writes_it():

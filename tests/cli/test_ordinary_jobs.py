@@ -9,7 +9,7 @@ LOGS = TESTDATA / "unplanted/logs"
 PIPELINES = sorted(path.name.split(".")[0] for path in LOGS.glob("*.patched.zstd"))
 # The same jobs, written in other ways. A comment such as `@udf.python-row` marks each right line.
 STYLES = sorted((TESTDATA / "patching/styles").glob("*/*"))
-# The DataFrame to cache, the write to read back or the session, where the reference changes other lines.
+# The DataFrame to cache, the write to read back or the session; the reference changes others.
 OTHER_LINES = {
     "meter_billing": 13,
     "churn_features": 55,

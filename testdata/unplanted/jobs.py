@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 PIPELINES = Path(__file__).resolve().parent / "pipelines"
 QUERIES = PIPELINES.with_name("queries")
-# With QUERIES, these are the blind jobs: no rule may be developed on them.
+# With QUERIES, these were blind when results.jsonl was recorded. A new first score needs new jobs.
 LATE_PIPELINES = {
     "claims_review",
     "course_progress",

@@ -46,6 +46,8 @@ TEST_CASE("credentials in errors, SQL and code are found, whole and alone") {
            "SET my.anything = «a b,c»;",
            "SELECT aes_encrypt(concat(a, ','), '«abcdefghijklmnop»', 'GCM') FROM t",
            "  AND signer_key = '«a1b2c3d4e5f6g7h8i9»'",
+           "Login failed with user = etl and vault_key = «a1b2c3d4e5f6g7h8i9»",
+           "Login failed on vault_key = «a1b2c3d4.e5f6g7h8i9»",
            "SELECT 1 -- password = «swordfish»",
            R"({"secret": "«a\"b»", "inner": "{\"pass\": \"«abc»\"}"})",
            R"(spark.conf.set("fs.azure.account.key.a.dfs.core.windows.net", "«abc»"))",

@@ -14,6 +14,12 @@ bool is_type_name(std::string_view word) {
   return types.has(lowercase(word.substr(0, word.find_first_of("<(>,"))));
 }
 
+/// "nation_keys.n_nationkey"
+bool is_qualified_column(std::string_view value) {
+  const std::size_t dot = value.rfind('.');
+  return dot != value.npos && contains(lowercase(value.substr(dot)), "key");
+}
+
 bool ends_with_connective(std::string_view text) {
   const std::string spaced = " " + lowercase(text);
   return spaced.ends_with(" and ") || spaced.ends_with(" on ") || spaced.ends_with(" where ");
@@ -58,9 +64,10 @@ void Scanner::read_pair() {
                                                  : adjacent_value(strength, sign, quoted_key);
   if (!value) return;
   if (strength == Strength::kGeneric) {
-    // One line of a query, as a diff shows it, does not start like SQL.
+    // One line of a query, as a diff shows it, does not start like SQL. Prose has "and" and "on"
+    // too, so the value must be a qualified column.
     const bool is_term = from(sign).starts_with("= ") && !is_quote(at(value->start - 1)) &&
-                         ends_with_connective(last(7));
+                         ends_with_connective(last(7)) && is_qualified_column(text_of(*value));
     const bool column = at(start_ - 1) == '/' ||
                         (!quoted_key && (syntax_ == Syntax::kPlan || is_term || is_sql_code()));
     if (column || text_of(*value).size() < 16 || !is_distinctive(text_of(*value)) ||

@@ -29,6 +29,11 @@ bool sets_task_size(const Fix& fix) {
   });
 }
 
+/// The simulator applies these settings to every stage or join, whichever finding asked for them.
+bool is_priced_for_whole_run(const Fix& fix) {
+  return sets_task_size(fix) || fix.conf.contains("spark.sql.autoBroadcastJoinThreshold");
+}
+
 /// No other fix's settings can stand in for a change of code.
 bool only_sets(const Fix& fix) { return fix.action && fix.action->kind == "set_conf"; }
 
@@ -128,7 +133,8 @@ void share_first_fixes(std::vector<PendingFinding>& ranked, const model::Setting
       }
     }
     if (owner == nullptr) continue;
-    if (sets_task_size(fix) && (*served)->rule->judged_by_saving && owner->rule->judged_by_saving) {
+    if (is_priced_for_whole_run(fix) && (*served)->rule->judged_by_saving &&
+        owner->rule->judged_by_saving) {
       merge_into(*owner, **served);
     } else {
       const model::Properties before = fix.conf;

@@ -11,10 +11,9 @@
 // a text that was written for another. In order:
 //
 //  1. Where one fix goes further the same way, and so serves both findings, the other gives way.
-//  For
-//     a setting that sizes tasks, one replay covers the whole run, so the findings become one, and
-//     the saving is claimed once. For memory and limits, each keeps its own saving, and the fix
-//     that gave way gets a new text with the larger value.
+//     For a setting that sizes tasks, and for the broadcast threshold, one replay covers the whole
+//     run, so the findings become one, and the saving is claimed once. For memory and limits, each
+//     keeps its own saving, and the fix that gave way gets a new text with the larger value.
 //  2. What still clashes goes to the better-ranked finding, first fixes before the others. The
 //     loser falls back on its next fix. With none left, it becomes the winner's evidence if it is
 //     about the same stage.

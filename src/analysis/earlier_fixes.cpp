@@ -96,7 +96,7 @@ void take_real_gain(Finding& finding, const history::Lessons& lessons,
   saving.low_ms = of_run(trial->least_gain);
   saving.high_ms = of_run(trial->most_gain);
   saving.kind = sim::SavingKind::kModelled;
-  saving.basis = trial->sentence() + " It has been undone since.";
+  saving.basis = trial->sentence() + " The change was undone later.";
 }
 
 }  // namespace

@@ -94,8 +94,7 @@ void fold_symptoms(std::vector<PendingFinding>& pending) {
     PendingFinding* cause = cause_of(*symptom, causes_at);
     if (cause == nullptr) continue;
     if (!symptom->finding.minor) {
-      cause->finding.details.push_back("This also causes another finding: " +
-                                       symptom->finding.message);
+      cause->finding.details.push_back("This finding also covers: " + symptom->finding.message);
     }
     symptom->rule = nullptr;
   }

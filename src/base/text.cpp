@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -48,6 +49,22 @@ std::size_t control_length(std::string_view text) {
   const bool overrides = byte(1) == 0x80 && byte(2) >= 0xAA && byte(2) <= 0xAE;
   const bool isolates = byte(1) == 0x81 && byte(2) >= 0xA6 && byte(2) <= 0xA9;
   return byte(0) == 0xE2 && (overrides || isolates) ? 3 : 0;
+}
+
+bool is_unit(std::string_view word) {
+  const std::string_view bare = word.substr(0, word.find_first_of(".,;:)"));
+  return std::ranges::count(std::array<std::string_view, 10>{"ms", "s", "min", "h", "B", "M", "KiB",
+                                                             "MiB", "GiB", "TiB"},
+                            bare) > 0;
+}
+
+/// Takes a number off the end of a line, so that it can stay with its unit on the next.
+std::string take_last_number(std::string& line) {
+  const std::size_t space = line.rfind(' ');
+  if (space == std::string::npos || line.back() < '0' || line.back() > '9') return "";
+  std::string number = line.substr(space + 1);
+  line.erase(space);
+  return number;
 }
 
 }  // namespace
@@ -139,7 +156,9 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
     for (const std::string_view word : split(paragraph, ' ')) {
       if (word.empty()) continue;
       const std::size_t used = text_width(lines.back());
-      if (used > 0 && used + 1 + text_width(word) > width) lines.emplace_back();
+      if (used > 0 && used + 1 + text_width(word) > width) {
+        lines.push_back(is_unit(word) ? take_last_number(lines.back()) : "");
+      }
       if (!lines.back().empty()) lines.back() += ' ';
       lines.back() += word;
     }

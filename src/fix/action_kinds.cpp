@@ -198,7 +198,7 @@ Catalog make_catalog() {
                           {"functions"}});
   all.add(needs_no_code,
           {"merge_totals",
-           "Takes the totals of all turns of the loop at the call `site` in one query.",
+           "Takes the totals of all iterations of the loop at the call `site` in one query.",
            {"site"}});
   all.add(
       needs_no_code,

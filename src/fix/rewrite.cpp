@@ -65,6 +65,10 @@ bool is_same_table(const plan::Scan& a, const plan::Scan& b) {
 
 }  // namespace
 
+std::string with_filters(std::string_view part, bool repeats_filters) {
+  return fmt::format("{}{}", part, repeats_filters ? " and the filters before it" : "");
+}
+
 bool keeps_column_names(const plan::SelectFromWhere& select) {
   return std::ranges::all_of(select.columns, [](const plan::SelectFromWhere::Column& column) {
     return column.value.is_column() && column.value.name == column.attribute.name;
@@ -133,7 +137,8 @@ std::string Rewrite::table(const Operator& scan) {
                                    .description = plan::describe_relation(plan(), scan),
                                    .operator_id = scan.id});
   if (name != lowercase(short_name(read))) {
-    comment(fmt::format("{} is the read of {}.", name, read.path.empty() ? read.name : read.path));
+    comment(fmt::format("{} stands for your read of {}.", name,
+                        read.path.empty() ? read.name : read.path));
   }
   return name;
 }
@@ -145,7 +150,7 @@ std::string Rewrite::subtree(const Operator& top, std::string_view role) {
   std::string name = add_input(scan != nullptr ? fmt::format("{}_rows", short_name(*scan))
                                                : std::string(name_for_step(plan().kind(origin))),
                                {.description = description, .operator_id = top.id});
-  comment(fmt::format("{} is {}{}, {}.", name, description,
+  comment(fmt::format("{} stands for {}{} ({}).", name, description,
                       scan != nullptr ? " with its filters and new columns" : "", role));
   return name;
 }
@@ -153,7 +158,7 @@ std::string Rewrite::subtree(const Operator& top, std::string_view role) {
 std::string Rewrite::unplanned(std::string_view what) {
   std::string name =
       add_input(action_->script.rdd ? "rdd" : "df", {.description = std::string(what)});
-  if (!what.empty()) comment(fmt::format("{} is {}.", name, what));
+  if (!what.empty()) comment(fmt::format("{} stands for {}.", name, what));
   return name;
 }
 
@@ -173,7 +178,8 @@ std::string Rewrite::any_point_of(const Operator& top, std::string_view role) {
        .table = scan->name,
        .description = scan->name,
        .operator_id = origin.id});
-  comment(fmt::format("{} is one of several reads of {}, {}.", name, scan->name, role));
+  comment(fmt::format("The query reads {} more than once. Here, {} stands for one read: {}.",
+                      scan->name, name, role));
   return name;
 }
 
@@ -270,6 +276,11 @@ void Rewrite::redefine(const std::string& input, Select select) {
 
 void Rewrite::comment(std::string text) { action_->script.comments.push_back(std::move(text)); }
 
+void Rewrite::replace(const Operator& op, std::string result, std::string part) {
+  action_->replaces = op.id;
+  action_->script.replacement = {std::move(result), std::move(part)};
+}
+
 void Rewrite::require(std::string condition) {
   std::vector<std::string>& known = action_->conditions;
   if (std::ranges::find(known, condition) == known.end()) known.push_back(std::move(condition));
@@ -285,8 +296,9 @@ bool Rewrite::require_repeatable(const Operator& top, const std::string& name) {
 
 void Rewrite::require_no_error(const Term& term) {
   if (context_->ansi != false && term.can_fail()) {
-    require(fmt::format("In ANSI mode, {} raises no error on any row: it is now computed on all.",
-                        sql_of(term)));
+    require(fmt::format(
+        "In ANSI mode, {} raises no error on any row: the new code computes it for every row.",
+        sql_of(term)));
   }
 }
 

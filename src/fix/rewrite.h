@@ -71,6 +71,8 @@ class Rewrite {
   void redefine(const std::string& input, Select select);
   void add(Statement statement) { action_->script.statements.push_back(std::move(statement)); }
   void comment(std::string text);
+  /// Says that the definition `result` stands for the operator `op`, which is `part` in words.
+  void replace(const model::Operator& op, std::string result, std::string part);
 
   void require(std::string condition);
   /// For a relation that the new code computes more than once. False if it is random.
@@ -85,6 +87,9 @@ class Rewrite {
   const Context* context_;
   std::set<std::string> names_;
 };
+
+/// Words for a replaced part of a query, whose filters the new code may repeat.
+std::string with_filters(std::string_view part, bool repeats_filters);
 
 bool keeps_column_names(const plan::SelectFromWhere& select);
 

@@ -79,7 +79,7 @@ void show_time(Screen& screen, const analysis::Diagnosis& diagnosis, model::Mill
   const bool marked = std::ranges::any_of(diagnosis.time, [&](const auto& part) {
     return !finding_numbers(part.finding_ids, listed).empty();
   });
-  screen.heading(marked ? "WHERE THE TIME WENT (<- gives the findings about that part)"
+  screen.heading(marked ? "WHERE THE TIME WENT (the numbers after <- are findings)"
                         : "WHERE THE TIME WENT");
   const double longest =
       std::ranges::max(diagnosis.time, {}, &facts::TimePart::duration_ms).duration_ms;

@@ -101,8 +101,8 @@ std::string what_to_check(const analysis::Fix& fix) {
     return std::string(kConditionLead) + fix.condition;
   }
   if (fix.safety == fix::Safety::kSafe || fix.code.empty()) return fix.condition;
-  return fmt::format("This code is a sketch: adapt it to your job before you use it.{}{}",
-                     fix.condition.empty() ? "" : " ", fix.condition);
+  return fmt::format("{}{}{}", kSketchText,
+                     fix.condition.empty() ? "" : " Check this first: ", fix.condition);
 }
 
 std::string saving_text(const sim::Saving& saving) {

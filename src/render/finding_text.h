@@ -22,6 +22,8 @@ std::string saving_text(const sim::Saving& saving);
 
 inline constexpr std::string_view kSafeSentence =
     "This change gives the same rows, whatever the data.";
+inline constexpr std::string_view kSketchText =
+    "This code is a sketch: adapt it to your job before you use it.";
 inline constexpr std::string_view kConditionLead =
     "The result stays the same only if this is true: ";
 

@@ -70,8 +70,10 @@ std::string form_of_fix(const rules::FixTemplate& fix) {
   std::vector<std::string> sentences;
   std::vector<std::string> names;
   for (const auto& own : fix.code.by_language) names.emplace_back(language_name(own.first));
-  if (fix.action) sentences.emplace_back("A change of code, which afterglow builds from the plan.");
-  if (!names.empty()) sentences.push_back(fmt::format("Comes with code in {}.", page_list(names)));
+  if (fix.action)
+    sentences.emplace_back("This is a change of code, which afterglow builds from the plan.");
+  if (!names.empty())
+    sentences.push_back(fmt::format("It comes with code in {}.", page_list(names)));
   names.clear();
   for (const auto& setting : fix.conf) names.push_back("`" + setting.first + "`");
   if (!names.empty()) {
@@ -80,8 +82,9 @@ std::string form_of_fix(const rules::FixTemplate& fix) {
   }
   names.clear();
   for (const fix::Language language : fix.languages) names.emplace_back(language_name(language));
-  if (!names.empty()) sentences.push_back(fmt::format("Only for jobs in {}.", page_list(names)));
-  if (fix.fallback) sentences.emplace_back("Shown only if no earlier fix applies.");
+  if (!names.empty())
+    sentences.push_back(fmt::format("It is only for jobs in {}.", page_list(names)));
+  if (fix.fallback) sentences.emplace_back("It is shown only if no earlier fix applies.");
   return join(sentences, " ");
 }
 

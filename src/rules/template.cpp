@@ -92,6 +92,11 @@ Filled fill(const Template& text, const NamedRow& row, Wording wording) {
   Filled filled;
   bool after_one = false;
   for (const Template::Piece& piece : text.pieces) {
+    // The dots of a value that was cut short also end its sentence.
+    if (wording == Wording::kProse && piece.literal == "." && filled.text.ends_with("...") &&
+        piece.column.empty()) {
+      break;
+    }
     filled.text += after_one ? in_singular(piece.literal) : piece.literal;
     if (piece.column.empty()) continue;
     const facts::Value& value = row[piece.column];

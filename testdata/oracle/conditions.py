@@ -43,16 +43,16 @@ ALWAYS_MET = (
     r"The query takes each total from .*",
     r"Nothing else uses this cache: .*",
     r"The copy is made again whenever .*",
-    r"If your read gives a schema, the new read is given it too: .*",
+    r"If your read has a schema, the new read gets the same one: .*",
     r"The files have no malformed line, .*",
     r".* gives the same rows each time that it is computed",
     r".* is a whole number, a text or a date",
     r"Any part of the join's condition that tests .* alone is applied to .* first: .*",
     r"An average of decimals may be rounded the other way in its last digit",
     r"No result depends on which .*",
-    r"Nothing takes its columns by position: .*",
+    r"No step selects the table's columns by position: .*",
     r"Both sides of the join are \w+, and any filter on one side alone .*",
-    r"Any new column or union that the query makes of the join's left side .*",
+    r"If the query adds columns to the join's left side, .*",
 )
 
 
@@ -82,7 +82,7 @@ class Data:
 
     def meet(self, condition: str) -> bool:
         """False if the query itself breaks the condition, whatever the data."""
-        for sentence in filter(None, re.split(r"(?<!\.)\.(?: |$)", condition)):
+        for sentence in filter(None, re.split(r"\.(?: |$)", condition)):
             self.session.set(self.case.settings | {ANSI: "false"})
             if not self._meet(sentence):
                 return False

@@ -1,6 +1,7 @@
 """Gets afterglow's fixes for many plans at once. It needs no Spark."""
 
 import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -36,7 +37,9 @@ class Fix:
     action: dict[str, Any]
 
     def snapshot(self) -> list[str]:
-        return [self.ask, self.language, self.safety, self.condition, self.code]
+        """Without comment lines, so that new words in them need no new run on Spark."""
+        code = re.sub(r"^(#|//|--) .*\n", "", self.code, flags=re.MULTILINE)
+        return [self.ask, self.language, self.safety, self.condition, code]
 
 
 def _log_of(plans: Sequence[Plan]) -> str:

@@ -359,6 +359,21 @@ def distant_join(rng: Random, number: int) -> Case:
     return Case(query, ["filter_by_join both"], {"left": "sales", "right": right})
 
 
+def renamed_key(rng: Random, number: int) -> Case:
+    """The key of a group gets a new name, and the join uses that name."""
+    middle = nth(
+        "SELECT n AS k, count(*) AS found FROM twins GROUP BY n"
+        "; SELECT n AS k, max(m) AS found FROM twins GROUP BY n, s"
+        "; SELECT n AS k, k AS found FROM twins GROUP BY n, k",
+        number,
+    )
+    first = rng.choice(["JOIN", "LEFT JOIN", "RIGHT JOIN"])
+    query = f"SELECT l.id, t.found FROM sales l {first} ({middle}) t ON l.k = t.k "
+    query += f"{rng.choice(['JOIN', 'RIGHT JOIN'])} {{right}} r ON t.k = r.{nth('lo; bn', number)}"
+    right = f"SELECT * FROM bands WHERE {pick(rng, BANDS_TESTS)}"
+    return Case(query, ["filter_by_join both"], {"left": "sales", "right": right})
+
+
 def chained_keys(rng: Random, number: int) -> Case:
     """The last join filters the second table, whose remaining keys filter the first."""
     first = nth("JOIN; JOIN; RIGHT JOIN", number)
@@ -468,6 +483,7 @@ FAMILIES: dict[Callable[[Random, int], Case], int] = {
     partition_join: 10,
     later_join: 8,
     distant_join: 15,
+    renamed_key: 9,
     chained_keys: 6,
     joined_keys: 8,
     rollup: 15,

@@ -20,6 +20,8 @@ TEST_CASE("text is shortened by characters, on one line") {
 }
 
 TEST_CASE("wrapping keeps long words whole") {
+  CHECK(wrap("it spilled (222 MiB) in 3 s", 16) ==
+        std::vector<std::string>{"it spilled", "(222 MiB) in 3 s"});
   CHECK(wrap("one two unbreakable x", 7) ==
         std::vector<std::string>{"one two", "unbreakable", "x"});
 }

@@ -218,7 +218,7 @@ def test_a_broadcast_near_its_timeout_warns_only_where_the_timeout_applies(tmp_p
     edited = Log("broadcast-filtered-dimension", "fixed").set_version("3.1.3")
     rule = "failure.broadcast-near-timeout"
     assert findings(edited.save(tmp_path), rule) == []
-    edited.scale_sql_metric("BroadcastExchange", "time to collect", 10_000)
+    edited.scale_sql_metric("BroadcastExchange", "time to collect", 270)
     assert only(edited.save(tmp_path), rule)["severity"] == "warning"
 
 

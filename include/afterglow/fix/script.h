@@ -150,8 +150,15 @@ struct AppendOnce {
 using Statement = std::variant<Define, Hint, Repartition, Persist, Unpersist, Checkpoint, KeepKeys,
                                CopyTable, ReadBack, GiveSchema, SplitJdbcRead, Command, AppendOnce>;
 
+/// The part of the user's query that the script's result stands for.
+struct Replacement {
+  std::string result;  ///< The last definition. In SQL it is the query itself, and has no name.
+  std::string part;    ///< "the join"
+};
+
 struct Script {
   std::vector<std::string> comments;
+  std::optional<Replacement> replacement;
   std::vector<Input> inputs;
   std::vector<Statement> statements;
   bool rdd = false;

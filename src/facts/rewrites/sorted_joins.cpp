@@ -51,7 +51,12 @@ void price_as_hash_join(SortedJoin& join, RowFlow& flow) {
     join.sort_ms += flow.time_of(*input.top);
     if (!stays_sorted) flow.scale(*input.top, 0);
   }
-  if (!stays_sorted) flow.scale(*join.op, step_cost::kHashJoinOfMerge);
+  if (stays_sorted) return;
+  // A join that multiplies rows spends its time on giving them, which a hash join does no faster.
+  const double read = join.input(plan::Side::kLeft).rows.value_or(0) +
+                      join.input(plan::Side::kRight).rows.value_or(0);
+  const double merging = std::min(1.0, read / std::max<double>(1, join.rows.value_or(0)));
+  flow.scale(*join.op, 1 - merging * (1 - step_cost::kHashJoinOfMerge));
 }
 
 const std::vector<SortedJoin>& sorted_join_rows(const Facts& facts) {

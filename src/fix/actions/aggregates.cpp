@@ -92,7 +92,7 @@ bool deduplicate(Rewrite& rewrite) {
   // Spark leaves out of a plan the columns that a query names and then drops.
   rewrite.require(fmt::format("No later step names another column of {}, even to drop it.",
                               distinct.from.name));
-  rewrite.comment("In this query only:");
+  rewrite.comment("Make this change in this query only.");
   rewrite.redefine(distinct.from.name, distinct);
   return true;
 }
@@ -153,9 +153,7 @@ bool group_self_join(Rewrite& rewrite) {
   groups.aggregates = {{sql_of(call("min", differing)), "_least"},
                        {sql_of(call("max", differing)), "_greatest"}};
   keys.from = {rewrite.define("extremes", {groups})};
-  rewrite.comment(fmt::format("In this query, {} takes the place of the self-join.",
-                              rewrite.define("mixed_keys", {keys})));
-  rewrite.action().replaces = consumer->id;
+  rewrite.replace(*consumer, rewrite.define("mixed_keys", {keys}), "the self-join");
   rewrite.action().moves_rows = true;
   return true;
 }

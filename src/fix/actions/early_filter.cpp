@@ -159,7 +159,7 @@ bool filter_by_join(Rewrite& rewrite) {
   EarlyFilters filters(rewrite);
   const auto add = [&](const plan::KeyFilter& filter) { return filters.add(filter); };
   if (wanted.empty() || !std::ranges::all_of(wanted, add)) return false;
-  rewrite.comment("In this query only, straight after the read. The present join stays.");
+  rewrite.comment("In this query only, put this right after the read. Keep the current join.");
   filters.redefine_tables();
   rewrite.action().moves_rows = true;
   return true;

@@ -242,7 +242,7 @@ bool add_partition_filter(Rewrite& rewrite) {
   }
   if (tests.empty()) return false;
   filter_table(rewrite, *read, std::move(tests),
-               "In this query only, straight after the read. The present filter stays.");
+               "In this query only, put this right after the read. Keep the current filter.");
   return true;
 }
 
@@ -263,7 +263,7 @@ bool replace_filter(Rewrite& rewrite) {
   }
   if (tests.empty()) return false;
   filter_table(rewrite, *read, std::move(tests),
-               "In this query, in place of " + sql_of(all_of(replaced)));
+               "In this query only, this replaces the filter " + sql_of(all_of(replaced)));
   return true;
 }
 
@@ -300,7 +300,7 @@ bool filter_by_join_keys(Rewrite& rewrite) {
       if (type != DataType::kUnknown) return false;
       rewrite.require(fmt::format("{} is a whole number, a text or a date.", sql_of(*other_key)));
     }
-    rewrite.comment("In this query only, before the join:");
+    rewrite.comment("In this query only, put this before the join.");
     rewrite.add(KeepKeys{name, rewrite.sql(*key), other.name, rewrite.sql(*other_key)});
     return true;
   }

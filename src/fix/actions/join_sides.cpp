@@ -200,16 +200,12 @@ void replace_join(Rewrite& rewrite, const JoinSides& join, std::vector<Select> b
     return std::ranges::find(inputs, side.name, &Input::name) == inputs.end();
   });
   const std::string name = rewrite.define("joined", std::move(branches));
-  rewrite.comment(fmt::format("In this query, {} takes the place of the join{}.", name,
-                              restates_filters ? " and of the filters before it" : ""));
+  rewrite.replace(*join.op, name, with_filters("the join", restates_filters));
   if (join.gives_left_only() && may_have_moved_down(rewrite.plan(), *join.op)) {
     rewrite.require(
-        fmt::format("Any new column or union that the query makes of the join's left side is made "
-                    "of {} instead: "
-                    "Spark may have moved the join before that step.",
-                    name));
+        "If the query adds columns to the join's left side, or unions it with other rows, it now "
+        "does that to the result of this code: Spark may have moved the join before that step.");
   }
-  rewrite.action().replaces = join.op->id;
 }
 
 }  // namespace afterglow::fix

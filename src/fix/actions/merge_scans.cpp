@@ -111,13 +111,13 @@ bool merge_totals(Rewrite& rewrite, const std::vector<const Operator*>& aggregat
                                           identifier(fmt::format("q{}_{}", i + 1, name))});
     }
   }
-  rewrite.require(
-      fmt::format("The query takes each total from {}, where they stand side by side, in place of "
-                  "its own scan{}.",
-                  rewrite.define("totals", {shared.select}),
-                  shared.select.group_by.empty()
-                      ? ""
-                      : ", and only from the rows where its own q1_rows, q2_rows... is above 0"));
+  rewrite.define("totals", {shared.select});
+  rewrite.require(fmt::format(
+      "The query takes each total from its column in the new query, instead of from a scan of its "
+      "own{}.",
+      shared.select.group_by.empty() ? ""
+                                     : ", and only from the rows where its branch's count "
+                                       "(q1_rows, q2_rows and so on) is above 0"));
   if (!shared.select.group_by.empty()) {
     rewrite.action().notes.emplace_back(
         "Read the totals once, or cache them: each further use scans the table again.");
@@ -155,8 +155,7 @@ bool merge_union(Rewrite& rewrite, const std::vector<const Operator*>& inputs,
   const std::string rows = rewrite.define("copies", {shared.select});
   const std::string name = rewrite.define(
       "united", {{.from = {rows}, .where = "_row IS NOT NULL", .columns = {{"_row.*"}}}});
-  rewrite.comment(fmt::format("In this query, {} takes the place of the union.", name));
-  rewrite.action().replaces = united->id;
+  rewrite.replace(*united, name, "the union");
   rewrite.action().moves_rows = true;
   return true;
 }

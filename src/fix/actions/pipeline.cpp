@@ -58,13 +58,14 @@ bool split_jdbc_read(Rewrite& rewrite) {
                              {"lowerBound", "0"},
                              {"upperBound", std::to_string(rewrite.plan().rows(*op).value_or(1))},
                              {"numPartitions", std::to_string(rewrite.count("partitions"))}}});
-  rewrite.comment(fmt::format("reader is your JDBC reader of {}, with its options.", scan->name));
+  rewrite.comment(
+      fmt::format("reader stands for your JDBC reader of {}, with its options.", scan->name));
   rewrite.require(fmt::format(
-      "The connections share no snapshot, so no row's {} changes during the read.", key->name));
+      "No row's {} changes during the read, because the connections do not share a snapshot.",
+      key->name));
   rewrite.action().notes.push_back(
-      fmt::format("The bounds only place the cuts, and drop no row. They are a guess from the rows "
-                  "of this run: "
-                  "use the least and greatest {}.",
+      fmt::format("The bounds only decide where the table is split, and drop no row. They are a "
+                  "guess from the number of rows in this run: use the minimum and maximum of {}.",
                   key->name));
   rewrite.action().moves_rows = true;
   return true;
@@ -76,7 +77,7 @@ bool remove_distinct(Rewrite& rewrite) {
   if (!step) return false;
   constexpr std::size_t kKeysWidth = 120;
   rewrite.require(
-      fmt::format("No two rows of {} agree in all of {}; one run cannot prove that for other data.",
+      fmt::format("No two rows of {} have the same {}; one run cannot prove that for other data.",
                   plan::describe_relation(rewrite.plan(), *step->input),
                   shorten(plan::display(rewrite.plan().aggregate(*op)->keys), kKeysWidth)));
   rewrite.action().moves_rows = true;
@@ -95,18 +96,19 @@ bool read_back(Rewrite& rewrite) {
   }
   const Operator* rows = rewrite.plan().input(*op);
   if (rows->name == "WriteFiles" && rows->children.size() == 1) rows = rewrite.plan().input(*rows);
-  rewrite.add(ReadBack{.relation = rewrite.subtree(*rows, "as it is written"),
+  rewrite.add(ReadBack{.relation = rewrite.subtree(*rows, "the rows that are written"),
                        .format = write->format,
                        .path = write->table.empty() ? write->path : "",
                        .table = write->table.empty() ? "" : table_identifier(write->table)});
-  rewrite.comment("Straight after the write:");
-  rewrite.require(fmt::format(
-      "The later actions build on the rows that were written, and after the write {} holds those "
-      "rows alone.",
-      write->name));
+  rewrite.comment("Put this right after the write.");
+  rewrite.require(
+      fmt::format("The later actions use the rows that were written, and after the write {} holds "
+                  "only those rows.",
+                  write->name));
   if (!write->partition_columns.empty()) {
     rewrite.require(
-        fmt::format("No value of {} is an empty text, which a folder gives back as NULL.",
+        fmt::format("No value of {} is an empty string, which Spark reads back from a partition "
+                    "folder as NULL.",
                     join(write->partition_columns, " or ")));
   }
   rewrite.action().moves_rows = true;
@@ -141,10 +143,10 @@ bool give_schema(Rewrite& rewrite) {
     if (step.format == "json" && step.columns.empty()) return false;
     rewrite.add(std::move(step));
   }
-  rewrite.comment("In place of the present read, with its other options.");
+  rewrite.comment("Replace the current read with this one, and keep its other options.");
   rewrite.require(
-      "Later files have the types of this run, and the job needs no other column than those that "
-      "its queries read in this run.");
+      "Later files have the same column types as in this run, and the job needs only the columns "
+      "that its queries read in this run.");
   return !sources.empty();
 }
 

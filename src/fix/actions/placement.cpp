@@ -21,7 +21,7 @@ std::optional<std::string> place_in_join(const plan::TypedPlan& plan, const Oper
   const plan::Join* join = above != nullptr ? plan.join(*above) : nullptr;
   if (join == nullptr) return std::nullopt;
   constexpr std::size_t kKeysWidth = 70;
-  return fmt::format("on the {} of the join on {}",
+  return fmt::format("the {} side of the join on {}",
                      above->children[0] == input.id ? "left" : "right",
                      shorten(join->describe(), kKeysWidth));
 }
@@ -139,19 +139,19 @@ bool repartition(Rewrite& rewrite) {
         plan.kind(*op) == kCoalesce || (exchange != nullptr && exchange->requested());
     const Operator* rows = plan.kind(*op) == kWrite ? plan.input(*op) : op;
     if (rows == nullptr) return false;
-    const std::string_view role = replaces                   ? "as it is repartitioned today"
-                                  : plan.kind(*op) == kWrite ? "as it is written"
-                                                             : "before the steps that follow it";
+    const std::string_view role = replaces                   ? "the rows that are repartitioned now"
+                                  : plan.kind(*op) == kWrite ? "the rows that are written"
+                                                             : "the input of the next steps";
     step.relation = has_only_stored_columns(plan, *rows) ? rewrite.any_point_of(*rows, role)
                                                          : rewrite.subtree(*rows, role);
     if (replaces) {
-      rewrite.comment(plan.kind(*op) == kCoalesce ? "In place of the present coalesce:"
-                                                  : "In place of the present repartition:");
+      rewrite.comment(plan.kind(*op) == kCoalesce ? "Replace the current coalesce with this."
+                                                  : "Replace the current repartition with this.");
     } else if (plan.kind(*op) == kWrite) {
-      rewrite.comment("Last before the write, in place of any other repartition:");
+      rewrite.comment("Put this right before the write, and remove any other repartition there.");
       if (plan::ends_sorted(plan, *rows)) {
         rewrite.require(
-            "No reader of the files relies on the order of their rows, which this undoes.");
+            "No reader of the files relies on the order of their rows, which this changes.");
       }
     }
   }

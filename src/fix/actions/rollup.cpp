@@ -22,7 +22,7 @@ bool aggregate_first(Rewrite& rewrite) {
   const model::Operator& input = *plan.input(*sets->expand);
   const bool computes = plan.project(input) != nullptr && input.children.size() == 1;
   const Rows rows = rewrite.rows_of(computes ? plan.at(input.children[0]) : input,
-                                    fmt::format("of which the {} is taken", sets->kind));
+                                    fmt::format("the input of the {}", sets->kind));
   const plan::Scope scope = through_project(plan, input, rows.scope);
   TwoPhases phases(rewrite, "", false);
   for (const std::string& function : plan.aggregate(*op)->functions) {
@@ -43,12 +43,10 @@ bool aggregate_first(Rewrite& rewrite) {
   }
   if (phases.after.empty()) return false;
   levels.from = {rewrite.define("finest_totals", {finest})};
-  rewrite.comment(
-      fmt::format("In this query, {} takes the place of the {}{}. Give its columns your names.",
-                  rewrite.define("totals", {levels}), sets->kind,
-                  rows.restated ? " and of the filters before it" : ""));
-  rewrite.action().replaces =
-      plan.above(*op, {plan::Kind::kShuffle, plan::Kind::kShuffleRead, plan::Kind::kSort})->id;
+  rewrite.comment("Rename the result's columns to match your query.");
+  rewrite.replace(
+      *plan.above(*op, {plan::Kind::kShuffle, plan::Kind::kShuffleRead, plan::Kind::kSort}),
+      rewrite.define("totals", {levels}), with_filters("the " + sets->kind, rows.restated));
   return true;
 }
 

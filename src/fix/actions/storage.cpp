@@ -81,14 +81,16 @@ std::string own_read_of(const plan::Scan& scan, const std::string& name) {
   const std::string what = !scan.table.empty() ? scan.table
                            : listed            ? join(scan.locations, " and ")
                                                : fmt::format("all {} paths", paths);
-  return fmt::format("{} is your own read of {}, with its options and schema, before any filter.",
-                     name, what);
+  return fmt::format(
+      "{} stands for your own read of {}, with its options and schema, before any filter.", name,
+      what);
 }
 
 /// A plan leaves out the columns that its query does not use, but storing the rows computes them.
 void require_no_error_in_any_column(Rewrite& rewrite) {
   if (rewrite.context().ansi == false || rewrite.action().script.rdd) return;
-  rewrite.require("In ANSI mode, no column raises an error on any row: all are now computed.");
+  rewrite.require(
+      "In ANSI mode, no column raises an error on any row: the new code computes every column.");
 }
 
 }  // namespace
@@ -101,15 +103,15 @@ bool persist(Rewrite& rewrite) {
   const Operator* op = rewrite.op();
   if (op != nullptr && !rewrite.action().script.rdd) {
     const bool read = rewrite.plan().scan(*op) != nullptr;
-    rewrite.add(
-        Persist{read ? rewrite.table(*op) : rewrite.subtree(*op, "where it is first made"), level});
+    rewrite.add(Persist{
+        read ? rewrite.table(*op) : rewrite.subtree(*op, "where it is first defined"), level});
   } else {
     rewrite.add(Persist{rewrite.unplanned(rewrite.text("of")), level, rewrite.flag("batch")});
   }
   if (level.empty() && (op == nullptr || rewrite.plan().scan(*op) == nullptr)) {
     require_no_error_in_any_column(rewrite);
   }
-  if (!level.empty()) rewrite.comment("In place of any cache() or persist() of it:");
+  if (!level.empty()) rewrite.comment("Replace its current cache() or persist() with this.");
   return true;
 }
 
@@ -127,7 +129,7 @@ bool checkpoint(Rewrite& rewrite) {
 bool narrow_cache(Rewrite& rewrite) {
   const Operator* top = rewrite.op();
   if (top == nullptr || !rewrite.context().plan_of) return false;
-  const Rows cached = rewrite.rows_of(*top, "as it is cached today");
+  const Rows cached = rewrite.rows_of(*top, "the rows that are cached now");
   const std::optional<CacheReads> reads = read_readers(rewrite, cached);
   if (!reads) return false;
   Select narrowed{{cached.name}};
@@ -149,8 +151,8 @@ bool narrow_cache(Rewrite& rewrite) {
   if (narrowed.where.empty() && narrowed.columns.empty()) return false;
   const std::string name = rewrite.define("narrowed", {narrowed});
   rewrite.add(Persist{name});
-  rewrite.comment(
-      fmt::format("{} takes the place of the cache. Its readers keep their filters.", name));
+  rewrite.comment(fmt::format(
+      "Use `{}` instead of the current cache. The queries that read it keep their filters.", name));
   rewrite.require("Nothing else uses this cache: only the queries of this run were seen.");
   rewrite.action().replaces = top->id;
   return true;
@@ -191,7 +193,9 @@ bool copy_table(Rewrite& rewrite) {
     copy.sort_by.insert(copy.sort_by.begin(), copy.partition_by.begin() + kept,
                         copy.partition_by.end());
     if (kept > 0 && kept < copy.partition_by.size()) {
-      rewrite.require("Nothing takes its columns by position: the partition columns come last.");
+      rewrite.require(
+          "No step selects the table's columns by position: their order changes, because partition "
+          "columns come last.");
     }
     copy.partition_by.resize(kept);
   }
@@ -207,8 +211,8 @@ bool copy_table(Rewrite& rewrite) {
   // To take the schema from the old read would list the old files on every run.
   if (!copy.path.empty() && !copy.partition_by.empty()) {
     rewrite.require(
-        "If your read gives a schema, the new read is given it too: else Spark infers the "
-        "types of the partition columns from the folders.");
+        "If your read has a schema, the new read gets the same one: without it, Spark infers the "
+        "types of the partition columns from the folder names.");
   }
   rewrite.comment(own_read_of(*scan, copy.relation));
   rewrite.require(fmt::format(

@@ -202,8 +202,8 @@ bool maintain_table(Rewrite& rewrite) {
   if (!table) return false;
   const std::string_view task = rewrite.text("task");
   const bool repeats = words::is_one_of(task, {"compact", "sort", "cluster", "apply_deletes"});
-  rewrite.comment(repeats ? "Outside the job; again when much has been written since:"
-                          : "Once, outside the job:");
+  rewrite.comment(repeats ? "Run this outside the job, and again after many new writes."
+                          : "Run this once, outside the job.");
   rewrite.action().moves_rows = repeats;
   if (table->format == "delta") return maintain_delta(rewrite, *table, task);
   return table->format == "iceberg" ? maintain_iceberg(rewrite, *table, task)
@@ -217,7 +217,8 @@ bool rebuild_table(Rewrite& rewrite) {
   kept.pop_back();
   const std::string copy = table->table.empty() ? delta_at(table->path + "_coarser")
                                                 : table_identifier(table->table + "_coarser");
-  rewrite.comment(fmt::format("Once. From then on, read and write {} in its place.", copy));
+  rewrite.comment(fmt::format(
+      "Run this once. From then on, read and write {} instead of the old table.", copy));
   rewrite.add(Command{fmt::format(
       "CREATE TABLE {} USING delta{} AS SELECT /*+ REPARTITION_BY_RANGE({}, {}) */ * FROM {}", copy,
       kept.empty() ? "" : fmt::format(" PARTITIONED BY ({})", column_list(kept)),
@@ -246,10 +247,11 @@ bool bound_merge(Rewrite& rewrite) {
     if (column != date && !rewrite.spark_is_at_least(302)) return false;
     bounds.push_back(bound_text(alias, column, column == date));
   }
-  rewrite.comment(fmt::format(
-      "merge_source is the source of the MERGE, and {} the alias of its target. Before each MERGE, "
-      "run this query, and add the text that it gives to the end of the ON clause.",
-      alias));
+  rewrite.comment(
+      fmt::format("merge_source stands for the source of the MERGE, and {} for the alias of its "
+                  "target. Before each MERGE, "
+                  "run this query, and add the text that it gives to the end of the ON clause.",
+                  alias));
   rewrite.add(Command{
       fmt::format("SELECT ifnull(concat({}), '')\nFROM merge_source", join(bounds, ",\n    ")),
       "bound"});
@@ -265,11 +267,11 @@ bool append_once(Rewrite& rewrite) {
   const std::optional<LakeTable> table = lake_table_of(rewrite);
   if (!table || table->format == "hudi" || !rewrite.spark_is_at_least(301)) return false;
   rewrite.comment(
-      "In place of each write, add its DataFrame to the list batches. After the loop, with the "
-      "options of that write:");
+      "In the loop, add each DataFrame to a list named `batches` instead of writing it. Run this "
+      "after the loop, with the options of the old write.");
   rewrite.add(table->table.empty() ? AppendOnce{"", table->path} : AppendOnce{table->sql});
   rewrite.require(
-      "No turn reads what an earlier turn wrote, or changes what an earlier one reads. If the "
+      "No iteration reads what an earlier one wrote, or changes what an earlier one reads. If the "
       "write fails, none of the batches is committed.");
   return true;
 }

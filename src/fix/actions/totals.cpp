@@ -52,11 +52,9 @@ std::optional<std::vector<plan::Term>> add_group_keys(Rewrite& rewrite,
 void replace_join_and_totals(Rewrite& rewrite, const model::Operator& partial,
                              const std::string& name) {
   using enum plan::Kind;
-  rewrite.comment(
-      fmt::format("In this query, {} takes the place of the join and its aggregate. Give its "
-                  "columns your names.",
-                  name));
-  rewrite.action().replaces = rewrite.plan().above(partial, {kShuffle, kShuffleRead, kSort})->id;
+  rewrite.comment("Rename the result's columns to match your query.");
+  rewrite.replace(*rewrite.plan().above(partial, {kShuffle, kShuffleRead, kSort}), name,
+                  "the join and its aggregate");
 }
 
 bool is_step_of_distinct(const plan::TypedPlan& plan, const model::Operator& partial) {

@@ -94,7 +94,8 @@ std::string TwoPhases::merge_sum(const AggregateCall& call) {
   const Term& argument = *call.argument;
   if (argument.type == plan::DataType::kLong && rewrite_->context().ansi != false) {
     rewrite_->require(
-        fmt::format("In ANSI mode, no sum of {} overflows, even with the rows that the join drops.",
+        fmt::format("In ANSI mode, no sum of {} overflows, even over a part of the rows or over "
+                    "rows that the query drops later.",
                     sql_of(argument)));
   }
   if (const auto type = decimal_type_of(argument)) return type->cast(sql, kDigitsOfSum, 0);

@@ -51,7 +51,7 @@ std::optional<PartitionTotals> read_totals(Rewrite& rewrite) {
   const bool helper =
       plan.project(top) != nullptr && contains(top.text, " AS _w") && top.children.size() == 1;
   if (helper && !plan::as_select(plan, top)) return std::nullopt;
-  PartitionTotals read{rewrite.rows_of(top, "on which the window is computed"), &top};
+  PartitionTotals read{rewrite.rows_of(top, "the input of the window"), &top};
   for (const std::string& text : plan.window(*op)->partition_keys) {
     const std::optional<Term> key = plan::resolve(plan.expression(text), read.rows.scope);
     if (!key || key->columns().empty()) return std::nullopt;
@@ -74,9 +74,7 @@ std::optional<PartitionTotals> read_totals(Rewrite& rewrite) {
 }
 
 void replace_window(Rewrite& rewrite, const Rows& rows, const std::string& name) {
-  rewrite.comment(fmt::format("In this query, {} takes the place of the window{}.", name,
-                              rows.restated ? " and of the filters before it" : ""));
-  rewrite.action().replaces = rewrite.op()->id;
+  rewrite.replace(*rewrite.op(), name, with_filters("the window", rows.restated));
   rewrite.action().moves_rows = true;
 }
 
@@ -120,7 +118,7 @@ std::optional<SelfJoined> read_self_joined(Rewrite& rewrite, const Operator& joi
     }
   }
   if (rows.select.from.name.empty()) {
-    rows.select.from = {rewrite.subtree(top, "which is joined to itself")};
+    rows.select.from = {rewrite.subtree(top, "the rows that are joined to themselves")};
     rewrite.require(fmt::format(
         "Both sides of the join are {}, and any filter on one side alone is applied after the "
         "window, to the rows that get the totals.",

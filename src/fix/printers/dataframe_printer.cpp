@@ -232,9 +232,9 @@ bool DataFramePrinter::add(const CopyTable& step) {
     read.emplace_back("read");
     read.push_back(write.back());
   }
-  add_line(fmt::format("{} Once:", comment_mark()));
+  add_line(fmt::format("{} Run this once:", comment_mark()));
   add_line(layout("", write));
-  add_line(fmt::format("{} From then on, in the job:", comment_mark()));
+  add_line(fmt::format("{} From then on, read the copy in the job:", comment_mark()));
   assign(step.relation, read);
   return true;
 }
@@ -308,7 +308,12 @@ std::optional<std::string> DataFramePrinter::print() {
       return std::nullopt;
     }
   }
-  return imports() + comment_lines(script(), comment_mark()) + join(lines_, "\n");
+  std::vector<std::string> comments = script().comments;
+  if (const std::optional<Replacement>& replacement = script().replacement) {
+    comments.push_back(fmt::format("In this query only, use `{}` instead of {}.",
+                                   replacement->result, replacement->part));
+  }
+  return imports() + comment_lines(comments, comment_mark()) + join(lines_, "\n");
 }
 
 }  // namespace afterglow::fix

@@ -16,11 +16,11 @@ Layout layout_of(const CopyTable& copy) {
   return {copy.files, order, true, order};
 }
 
-std::string comment_lines(const Script& script, std::string_view mark) {
+std::string comment_lines(const std::vector<std::string>& comments, std::string_view mark) {
   constexpr std::size_t kLineWidth = 84;
   constexpr std::size_t kLongestComment = 600;
   std::string lines;
-  for (const std::string& comment : script.comments) {
+  for (const std::string& comment : comments) {
     // A backslash continues a comment in SQL, and can spell a line break in Scala.
     const std::string text = replace_all(printable(shorten(comment, kLongestComment)), "\\", "/");
     for (const std::string& line : wrap(replace_all(text, "${", "$ {"), kLineWidth)) {

@@ -22,7 +22,7 @@ struct Layout {
 };
 Layout layout_of(const CopyTable& copy);
 
-/// The script's comments, each line after `mark`. No text from a log can end one early.
-std::string comment_lines(const Script& script, std::string_view mark);
+/// Each line of the comments after `mark`. No text from a log can end one early.
+std::string comment_lines(const std::vector<std::string>& comments, std::string_view mark);
 
 }  // namespace afterglow::fix

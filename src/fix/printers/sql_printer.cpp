@@ -1,4 +1,4 @@
-// A script in SQL is a query to write, in brackets, in place of a table or a subquery. A hint in
+// A script in SQL is a query to write, in parentheses, in place of a table or a subquery. A hint in
 // that query reaches its relation whatever alias the user gave it, which one by name would not.
 
 #include <fmt/format.h>
@@ -42,7 +42,12 @@ class SqlPrinter {
       }
     }
     if (!pending_.empty()) statements_.push_back(take_query());
-    return comment_lines(*script_, "--") + join(statements_, ";\n");
+    std::vector<std::string> comments = script_->comments;
+    if (const std::optional<Replacement>& replacement = script_->replacement) {
+      comments.push_back(
+          fmt::format("Use this query, in parentheses, instead of {}.", replacement->part));
+    }
+    return comment_lines(comments, "--") + join(statements_, ";\n");
   }
 
  private:
@@ -138,8 +143,8 @@ class SqlPrinter {
     std::string query = (earlier.empty() ? "" : "WITH " + join(earlier, ",\n") + "\n") + last.query;
     const std::string& name = last.name;
     if (find_input(name) == nullptr) return query;
-    return fmt::format("-- In brackets, in place of {}:\n{}", shorten(table(name), kLineWidth),
-                       query);
+    return fmt::format("-- Use this query, in parentheses, instead of {}:\n{}",
+                       shorten(table(name), kLineWidth), query);
   }
 
   bool replace(const std::string& relation, const std::string& query,
@@ -232,7 +237,8 @@ class SqlPrinter {
 
   bool add(const CopyTable& step) {
     if (spark_is_before(300)) return false;
-    std::string create = fmt::format("-- Once:\nCREATE TABLE {} USING {}", step.table, step.format);
+    std::string create =
+        fmt::format("-- Run this once:\nCREATE TABLE {} USING {}", step.table, step.format);
     if (!step.partition_by.empty())
       create += fmt::format(" PARTITIONED BY ({})", identifiers(step.partition_by));
     if (step.buckets > 0) {
@@ -251,10 +257,9 @@ class SqlPrinter {
     create += fmt::format(" AS\nSELECT {}* FROM {}", hint, table(step.relation));
     if (!layout.order.empty()) create += " SORT BY " + identifiers(layout.order);
     statements_.push_back(create);
-    statements_.push_back(fmt::format("-- From then on, in place of {}:\nSELECT * FROM {}",
-                                      shorten(table(step.relation), kLineWidth),
-
-                                      step.table));
+    statements_.push_back(
+        fmt::format("-- From then on, use this query instead of {}:\nSELECT * FROM {}",
+                    shorten(table(step.relation), kLineWidth), step.table));
     return true;
   }
 

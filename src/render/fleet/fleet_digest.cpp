@@ -53,7 +53,7 @@ std::string fix_markdown(const fleet::FleetFix& fix, const fleet::Overview& over
   if (!finding.fix.empty()) text += fmt::format("Fix: {}\n\n", markdown_text(finding.fix));
   if (!finding.conf.empty()) text += markdown_block("sh", conf_flags(finding.conf));
   if (!finding.code.empty() && finding.safety == "sketch") {
-    text += "This code is a sketch: adapt it to your job before you use it.\n\n";
+    text += fmt::format("{}\n\n", kSketchText);
   }
   if (!finding.code.empty()) text += markdown_block("", {finding.code});
   for (const auto& [language, code] : finding.other_code) {

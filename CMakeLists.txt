@@ -25,7 +25,7 @@ afterglow_module(model USES base)
 afterglow_module(input USES base
   PRIVATE PkgConfig::archive PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzf PkgConfig::xxhash
           Snappy::snappy ZLIB::ZLIB BZip2::BZip2)
-afterglow_module(mcp USES base PRIVATE nlohmann_json::nlohmann_json)
+afterglow_module(mcp COLD USES base PRIVATE nlohmann_json::nlohmann_json)
 afterglow_module(redact USES model)
 afterglow_module(plan USES model)
 afterglow_module(fix USES plan)
@@ -36,12 +36,13 @@ afterglow_module(sim USES facts PRIVATE nlohmann_json::nlohmann_json)
 afterglow_module(history USES facts plandiff PRIVATE nlohmann_json::nlohmann_json)
 afterglow_module(rules USES sim fix EMBED rules)
 afterglow_module(analysis USES rules history)
-afterglow_module(source USES analysis)
-afterglow_module(gate USES analysis history eventlog PRIVATE nlohmann_json::nlohmann_json)
+afterglow_module(source COLD USES analysis)
+afterglow_module(gate COLD USES analysis history eventlog
+  PRIVATE nlohmann_json::nlohmann_json)
 afterglow_module(fleet USES analysis history eventlog redact
   PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 afterglow_module(render USES fleet gate source PRIVATE nlohmann_json::nlohmann_json EMBED web)
-afterglow_module(cli USES render mcp PRIVATE Boost::program_options)
+afterglow_module(cli COLD USES render mcp PRIVATE Boost::program_options)
 
 target_compile_definitions(afterglow_base PRIVATE AFTERGLOW_VERSION="${PROJECT_VERSION}")
 

@@ -30,9 +30,10 @@ function(afterglow_check_includes name)
 endfunction()
 
 # Defines afterglow_<name> from src/<name>. EMBED names a folder whose files are compiled in, as
-# afterglow::<name>::embedded_files().
+# afterglow::<name>::embedded_files(). COLD marks a module in which a run spends little time:
+# -Og compiles it in half the time of -O2, which makes the first build shorter.
 function(afterglow_module name)
-  cmake_parse_arguments(arg "" "EMBED" "USES;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "COLD" "EMBED" "USES;PRIVATE" ${ARGN})
   set(target afterglow_${name})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
   afterglow_check_includes(${name} ${arg_USES})
@@ -45,6 +46,9 @@ function(afterglow_module name)
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/${name})
   target_link_libraries(${target} PUBLIC afterglow_options ${arg_USES} PRIVATE ${arg_PRIVATE})
+  if(arg_COLD)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+  endif()
 
   if(arg_EMBED)
     set(folder ${PROJECT_SOURCE_DIR}/${arg_EMBED})

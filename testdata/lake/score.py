@@ -3,8 +3,10 @@
 import argparse
 import json
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from statistics import median
 
 from lab import scrub
@@ -70,6 +72,12 @@ class Outcome:
         return abs(self.predicted_ms - saved) / saved if saved > 0 else 1
 
 
+def what_runs(fix: Mapping[str, Any]) -> tuple[list[str], Any]:
+    """The code without its comments, and the settings."""
+    lines = (fix.get("code") or "").splitlines()
+    return [line for line in lines if not line.startswith(("# ", "-- "))], fix.get("conf")
+
+
 def outcome_of(afterglow: Afterglow, name: str) -> Outcome:
     record = json.loads((LOGS / name / "pair.json").read_text(encoding="utf-8"))
     finding = planted_finding(afterglow, LOGS / name / "problem.zstd", PAIRS[name][1])
@@ -84,8 +92,7 @@ def outcome_of(afterglow: Afterglow, name: str) -> Outcome:
         name,
         found=finding is not None and (saved is None or saved > 0),
         same_rows=record["problem"]["output"] == record["fixed"]["output"],
-        fix_was_run=(fix.get("code") or "", fix.get("conf"))
-        == (record["fix"]["code"], record["fix"]["conf"]),
+        fix_was_run=what_runs(fix) == what_runs(record["fix"]),
         saved_ms=saved,
         predicted_ms=predicted,
         fixed_warnings=[

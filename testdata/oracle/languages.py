@@ -62,7 +62,9 @@ class Languages:
         relations = dict(inputs)
         for statement in fix.code.split(";\n"):
             relations[RESULT] = spark.sql(statement)
-            if found := re.search(r"^--.*se this query.* instead of ([\w.]+):$", statement, re.MULTILINE):
+            if found := re.search(
+                r"^--.*se this query.* instead of ([\w.]+):$", statement, re.MULTILINE
+            ):
                 relations[names[found[1]]] = relations[RESULT]
             if found := re.search(r"^CACHE LAZY TABLE (\w+) AS", statement, re.MULTILINE):
                 relations[RESULT] = spark.table(found[1])

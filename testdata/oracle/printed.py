@@ -11,6 +11,8 @@ from typing import Any
 
 HERE = Path(__file__).parent
 LANGUAGES = ("pyspark", "scala", "sql")
+COMMENT = re.compile(r"^(?:#|//|--) (.*)\n", re.MULTILINE)
+SIDE = re.compile(r"the (left|right|other) side")
 
 Event = dict[str, Any]
 
@@ -36,9 +38,14 @@ class Fix:
     conf: dict[str, str]
     action: dict[str, Any]
 
+    @property
+    def comments(self) -> str:
+        return " ".join(COMMENT.findall(self.code))
+
     def snapshot(self) -> list[str]:
-        """Without comment lines, so that new words in them need no new run on Spark."""
-        code = re.sub(r"^(#|//|--) .*\n", "", self.code, flags=re.MULTILINE)
+        """Keeps of the comments only the sides that they name, so other words may change freely."""
+        sides = "".join(f"[{side} side] " for side in SIDE.findall(self.comments))
+        code = sides + COMMENT.sub("", self.code)
         return [self.ask, self.language, self.safety, self.condition, code]
 
 

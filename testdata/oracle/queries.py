@@ -360,18 +360,19 @@ def distant_join(rng: Random, number: int) -> Case:
 
 
 def renamed_key(rng: Random, number: int) -> Case:
-    """The key of a group gets a new name, and the join uses that name."""
-    middle = nth(
-        "SELECT n AS k, count(*) AS found FROM twins GROUP BY n"
-        "; SELECT n AS k, max(m) AS found FROM twins GROUP BY n, s"
-        "; SELECT n AS k, k AS found FROM twins GROUP BY n, k",
+    """The key of a group gets a new name, and a sort-merge join uses the group's own shuffle."""
+    middle, more = nth(
+        "k AS item, count(*) AS found FROM twins GROUP BY k|"
+        "; k AS item, s AS word, max(m) AS found FROM twins GROUP BY k, s| AND l.s = t.word"
+        "; id AS item, k AS id, sum(k) AS found FROM twins GROUP BY id, k| AND l.id = t.id",
         number,
-    )
-    first = rng.choice(["JOIN", "LEFT JOIN", "RIGHT JOIN"])
-    query = f"SELECT l.id, t.found FROM sales l {first} ({middle}) t ON l.k = t.k "
-    query += f"{rng.choice(['JOIN', 'RIGHT JOIN'])} {{right}} r ON t.k = r.{nth('lo; bn', number)}"
-    right = f"SELECT * FROM bands WHERE {pick(rng, BANDS_TESTS)}"
-    return Case(query, ["filter_by_join both"], {"left": "sales", "right": right})
+    ).split("|")
+    first = rng.choice(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN"])
+    query = f"SELECT l.id, t.found FROM sales l {first} (SELECT {middle}) t ON l.k = t.item{more} "
+    query += f"{rng.choice(['JOIN', 'RIGHT JOIN'])} {{right}} r ON {rng.choice(['l.k', 't.item'])} = r.lo"
+    parts = {"left": "sales", "right": f"SELECT * FROM bands WHERE {pick(rng, BANDS_TESTS)}"}
+    settings = {"spark.sql.autoBroadcastJoinThreshold": "-1"}
+    return Case(query, ["filter_by_join both"], parts, settings=settings)
 
 
 def chained_keys(rng: Random, number: int) -> Case:

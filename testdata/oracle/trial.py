@@ -106,8 +106,7 @@ class Trial:
 
     def _part_named(self, fix: Fix, name: str) -> str:
         """The part that an input stands for, by the code's own comment on it."""
-        comments = " ".join(re.findall(r"^(?:#|//|--) (.*)", fix.code, re.MULTILINE))
-        found = re.search(rf"\b{name} is .*?(?:the (left|right) |(other) side)", comments)
+        found = re.search(rf"\b{name} stands for .*?the (left|right|other) side", fix.comments)
         return "right" if found and found[1] != "left" else "left"
 
     def _input(self, fix: Fix, name: str, table: str) -> DataFrame:
@@ -136,7 +135,10 @@ class Trial:
         if fix.action.get("replaces") is not None or kind == "merge_scans":
             self.session.show({"fixed": relations[RESULT]})
             rest = case.rest
-            if "is made of joined instead" in fix.condition and "lower(s)" in case.parts["left"]:
+            if (
+                "does that to the result of this code" in fix.condition
+                and "lower(s)" in case.parts["left"]
+            ):
                 rest = rest.replace(", s", ", lower(s)").replace(", m", ", m * 2")
             return spark.sql(case.sql(rest, fixed="fixed"))
 

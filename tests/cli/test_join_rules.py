@@ -77,6 +77,22 @@ def test_a_hash_join_gains_only_if_no_later_step_sorts():
     assert max(cuts("sorted join")) > 0 > max(cuts("sorted for a window"))
 
 
+def test_a_hash_join_saves_little_where_the_join_multiplies_rows():
+    """On real Spark, joins that gave 5 and 50 rows for each row read were no faster when hashed."""
+    log = TESTDATA / "operators/spark-4.1.zstd"
+    named = "SELECT sql_id FROM executions WHERE description = 'exploding join'"
+    (join,) = query(log, f"SELECT sql_id FROM sorted_joins WHERE sql_id IN ({named})")
+    assert join["sql_id"] not in [each["sql_id"] for each in findings(log, "plan.sort-merge-join")]
+
+
+def test_one_broadcast_threshold_for_two_joins_is_one_finding():
+    log = TESTDATA / "unplanted/logs/course_progress.zstd"
+    (finding,) = findings(log, "broadcast.missed")
+    assert "heartbeats" in finding["message"]
+    assert any("also solves" in line and "quizzes" in line for line in finding["details"])
+    assert " One fix would cut" in run_json("diagnose", log)["verdict"]
+
+
 def test_a_hash_table_must_fit_in_memory(tmp_path):
     config = tmp_path / "afterglow.toml"
     alone = 'version = 1\n[rules."broadcast.*"]\nenabled = false\n'

@@ -34,6 +34,13 @@ def test_both_versions_and_all_languages_are_recorded():
     assert {fix[1] for record in RECORDS for fix in record.fixes} == set(LANGUAGES)
 
 
+def test_the_manual_has_the_figures_of_the_record():
+    manual = " ".join((ROOT / "docs/fixes.md").read_text().split())
+    passed = sum(len(record.fixes) for record in RECORDS if record.pairs)
+    assert f"records {len(RECORDS):,} queries" in manual
+    assert f"**{passed:,} printed fixes gave the same rows" in manual
+
+
 def test_every_action_has_passed():
     catalog = (ROOT / "src/fix/action_kinds.cpp").read_text()
     actions = set(re.findall(r'all\.add\(\s*\w+,\s*\{"(\w+)"', catalog))

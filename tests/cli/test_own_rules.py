@@ -159,3 +159,12 @@ def test_a_count_of_one_takes_the_singular(message, shown, tmp_path):
     rule = f'title = "Mine"\nmessage = "{message}"\nquery = "SELECT {columns}"\n'
     saved(tmp_path, "team/mine.toml", rule)
     assert shown in run("diagnose", WAITING, "--all", "--rules", tmp_path).stdout
+
+
+def test_a_value_that_is_cut_short_also_ends_its_sentence(tmp_path):
+    query = "SELECT printf('%.70c', 'x') AS long, 'y' AS brief"
+    evidence = '["It has {long:short}.", "It has {brief:short}."]'
+    rule = f'title = "Mine"\nmessage = "Mine"\nevidence = {evidence}\nquery = "{query}"\n'
+    saved(tmp_path, "team/mine.toml", rule)
+    (finding,) = findings(WAITING, "team.mine", "--rules", tmp_path)
+    assert finding["details"] == [f"It has {'x' * 57}...", "It has y."]

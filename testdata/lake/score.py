@@ -6,8 +6,8 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from statistics import median
+from typing import Any
 
 from lab import scrub
 from lab.afterglow import Afterglow, Finding, is_warning

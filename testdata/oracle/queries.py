@@ -369,7 +369,8 @@ def renamed_key(rng: Random, number: int) -> Case:
     ).split("|")
     first = rng.choice(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN"])
     query = f"SELECT l.id, t.found FROM sales l {first} (SELECT {middle}) t ON l.k = t.item{more} "
-    query += f"{rng.choice(['JOIN', 'RIGHT JOIN'])} {{right}} r ON {rng.choice(['l.k', 't.item'])} = r.lo"
+    last = rng.choice(["JOIN", "RIGHT JOIN"])
+    query += f"{last} {{right}} r ON {rng.choice(['l.k', 't.item'])} = r.lo"
     parts = {"left": "sales", "right": f"SELECT * FROM bands WHERE {pick(rng, BANDS_TESTS)}"}
     settings = {"spark.sql.autoBroadcastJoinThreshold": "-1"}
     return Case(query, ["filter_by_join both"], parts, settings=settings)

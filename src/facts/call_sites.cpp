@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "afterglow/base/text.h"
-#include "afterglow/facts/names.h"
 #include "afterglow/model/texts.h"
+#include "phrases.h"
 
 namespace afterglow::facts {
 namespace {
@@ -16,10 +16,6 @@ bool is_library_frame(std::string_view frame) {
           "org.apache.", "java.", "jdk.", "sun.", "scala.", "py4j.", "com.databricks.", "io.delta.",
           "com.nvidia.", "io.netty.", "com.google.", "com.fasterxml."},
       [&](std::string_view package) { return frame.starts_with(package); });
-}
-
-std::string_view without_folders(std::string_view place) {
-  return place.substr(place.rfind('/') + 1);
 }
 
 }  // namespace
@@ -116,6 +112,10 @@ bool is_sql_statement(std::string_view text) {
       [&](const auto& words) {
         return start.starts_with(words.first) && contains(start, words.second);
       });
+}
+
+bool is_file_listing(const model::Job& job) {
+  return job.description.starts_with("Listing leaf files");
 }
 
 }  // namespace afterglow::facts

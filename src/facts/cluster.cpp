@@ -12,7 +12,6 @@
 namespace afterglow::facts {
 namespace {
 
-constexpr std::int64_t kReservedHeap = 300 * kMiB;
 constexpr std::int64_t kLeastOverhead = 384 * kMiB;
 
 bool has_key_starting(const model::Properties& conf, std::string_view prefix) {

@@ -178,4 +178,10 @@ std::vector<int> ids_of(Links::Stages stages) {
   return {ids.begin(), ids.end()};
 }
 
+model::Millis run_ms_of(Links::Stages stages) {
+  model::Millis total = 0;
+  for (const Stage* stage : stages) total += run_time_of(stage);
+  return total;
+}
+
 }  // namespace afterglow::facts

@@ -24,44 +24,6 @@ namespace {
 
 constexpr int kWindowMerit = 6;
 
-/// Dates, batch numbers and random suffixes change from run to run.
-std::string without_long_numbers(std::string_view text) {
-  std::string kept;
-  while (!text.empty()) {
-    const std::size_t run = std::min(text.find_first_not_of("0123456789-"), text.size());
-    if (run < 4) kept += text.substr(0, std::max<std::size_t>(run, 1));
-    text.remove_prefix(std::max<std::size_t>(run, 1));
-  }
-  return kept;
-}
-
-/// Stored fingerprints hold the last folder alone.
-std::string last_folder(std::string_view name) {
-  return without_long_numbers(name.ends_with("...") ? name : name.substr(name.rfind('/') + 1));
-}
-
-std::string column_names(const std::vector<std::string>& expressions) {
-  std::string names;
-  for (const plan::Attribute& column : plan::attributes(join(expressions, ","))) {
-    names += without_long_numbers(column.name) + ",";
-  }
-  return names;
-}
-
-/// What an operator does, leaving out literals and all that adaptive execution may decide.
-std::string operator_signature(const plan::TypedPlan& typed, const model::Operator& op) {
-  if (const auto* scan = typed.scan(op)) return "scan " + last_folder(scan->name) + ";";
-  if (const auto* joined = typed.join(op)) return "join " + column_names(joined->left_keys) + ";";
-  if (const auto* group = typed.aggregate(op)) return "group " + column_names(group->keys) + ";";
-  if (const auto* window = typed.window(op)) return "over " + column_names(window->partition_keys);
-  if (const auto* filter = typed.filter(op)) return "if " + column_names(filter->conjuncts) + ";";
-  if (const auto* write = typed.write(op)) return "write " + last_folder(write->name);
-  using enum plan::Kind;
-  const plan::Kind kind = typed.kind(op);
-  const bool adaptive = kind == kWrapper || kind == kShuffleRead || kind == kReuse || kind == kSort;
-  return adaptive ? "" : op.name + ";";
-}
-
 std::string keyed(std::string_view verb, const std::vector<std::string>& keys) {
   return keys.empty() ? std::string(verb) : fmt::format("{} by {}", verb, plan::display(keys));
 }
@@ -166,7 +128,7 @@ std::string Names::label(const model::Job& job) const {
   if (const model::Execution* execution = facts_->run().find_execution(job.sql_id)) {
     return label(*execution);
   }
-  if (job.description.starts_with("Listing leaf files")) return "file listing";
+  if (is_file_listing(job)) return "file listing";
   if (!job.description.empty()) return shorten(job.description, kLabelWidth);
   const std::string code = user_code_in(job.call_site, "");
   return code.empty() ? std::string(action_of(job.call_site))
@@ -195,36 +157,6 @@ std::string Names::label(const model::Stage& stage) const {
   const std::string code = user_code_in(stage.name, stage.details);
   if (code.empty()) return stage.totals.metrics.shuffle_write_bytes > 0 ? "shuffle" : "result";
   return shorten(fmt::format("{} at {}", action_of(stage.name), code), kLabelWidth);
-}
-
-const std::string& Names::fingerprint(const model::Execution& execution) const {
-  return fingerprints_.get(facts_->run().index_of(execution), [&] {
-    const bool changed = !execution.initial_plan.operators.empty();
-    std::string signature;
-    const plan::TypedPlan initial(execution.initial_plan);
-    const plan::TypedPlan& typed = changed ? initial : query_of(*facts_, execution);
-    for (const model::Operator& op : typed.plan().operators) {
-      signature += operator_signature(typed, op);
-    }
-    return stable_hash(signature.empty() ? logged_name(execution) : signature);
-  });
-}
-
-std::string Names::fingerprint(const model::Stage& stage) const {
-  const model::Execution* execution = facts_->run().find_execution(stage.sql_id);
-  const Links& links = facts_->get<Links>();
-  std::string signature;
-  if (execution != nullptr) {
-    signature = fingerprint(*execution);
-    for (const model::Operator* op : links.operators_of(stage)) {
-      signature += operator_signature(query_of(*facts_, *execution), *op);
-    }
-  }
-  if (links.operators_of(stage).empty()) {
-    signature += stage.name;
-    for (const model::Rdd& rdd : stage.rdds) signature += ";" + without_long_numbers(rdd.scope);
-  }
-  return stable_hash(signature);
 }
 
 }  // namespace afterglow::facts

@@ -21,4 +21,9 @@ inline std::string_view text_after(std::string_view text, std::string_view openi
   return text.substr(0, text.find_first_of(closing));
 }
 
+/// The last part of a path.
+inline std::string_view without_folders(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
 }  // namespace afterglow::facts

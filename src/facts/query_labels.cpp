@@ -153,10 +153,6 @@ std::uint64_t hash_without_digits(const model::Plan& plan) {
   return hash;
 }
 
-const model::Plan& plan_as_written(const model::Execution& execution) {
-  return execution.initial_plan.operators.empty() ? execution.plan : execution.initial_plan;
-}
-
 void identify(const Facts& facts, const Namings& group) {
   std::unordered_map<std::uint64_t, const std::string*> fingerprints;
   for (Naming* naming : group) {
@@ -177,13 +173,13 @@ Namings different_queries(const Namings& group) {
   return firsts;
 }
 
-/// A loop that adds to one DataFrame has a longer plan in each turn.
+/// A loop that adds to one DataFrame has a longer plan in each iteration.
 bool is_growing_loop(const Namings& queries) {
-  constexpr std::size_t kFewestTurns = 5;
+  constexpr std::size_t kFewestIterations = 5;
   const auto size = [](const Naming* naming) {
     return plan_as_written(*naming->execution).operators.size();
   };
-  return queries.size() >= kFewestTurns && std::ranges::is_sorted(queries, {}, size) &&
+  return queries.size() >= kFewestIterations && std::ranges::is_sorted(queries, {}, size) &&
          size(queries.front()) < size(queries.back());
 }
 

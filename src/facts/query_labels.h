@@ -16,8 +16,9 @@ inline constexpr std::size_t kLabelWidth = 60;
 ///
 /// One helper function, one SQL runner or one description often serves many queries. Those that
 /// would share a label are told apart by their targets, then by the callers of the helper, then by
-/// their tables, and last by a number. The repeats of one query, and the turns of a loop, keep one
-/// label. A label is for people: it depends on the other queries of the run, so no id may use it.
+/// their tables, and last by a number. The repeats of one query, and the iterations of a loop, keep
+/// one label. A label is for people: it depends on the other queries of the run, so no id may use
+/// it.
 class QueryLabels {
  public:
   explicit QueryLabels(const Facts& facts);

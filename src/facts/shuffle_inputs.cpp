@@ -8,11 +8,6 @@
 
 namespace afterglow::facts {
 
-const Query* query_of(const Facts& facts, const model::Stage& stage) {
-  const model::Execution* execution = facts.run().find_execution(stage.sql_id);
-  return execution != nullptr ? &query_of(facts, *execution) : nullptr;
-}
-
 std::vector<ShuffleInput> shuffle_inputs(const Facts& facts, const model::Stage& stage) {
   using enum plan::Kind;
   const Query* query = query_of(facts, stage);

@@ -36,9 +36,9 @@ std::string stage_note(const model::Run& run, const TimePart& part) {
 }
 
 /// Collects time under labels.
-class Ledger {
+class TimeParts {
  public:
-  explicit Ledger(const model::Run& run) : run_(&run), application_(&run.application) {}
+  explicit TimeParts(const model::Run& run) : run_(&run), application_(&run.application) {}
 
   TimePart& add(std::string_view kind, const std::string& label, model::Millis start,
                 model::Millis duration) {
@@ -60,7 +60,7 @@ class Ledger {
   }
 
   /// The longest parts in order of time, and then one for the rest.
-  std::vector<TimePart> close() const {
+  std::vector<TimePart> longest_parts() const {
     std::vector<TimePart> parts;
     for (const auto& entry : parts_) parts.push_back(entry.second);
     std::ranges::stable_sort(parts, std::greater(), &TimePart::duration_ms);
@@ -102,7 +102,7 @@ model::Millis length_of(const std::vector<Slice>& slices) {
 }
 
 /// One line for each kind of stage that took long enough, and one for the action's other time.
-void enter_action(Ledger& ledger, const Facts& facts, const std::vector<Slice>& slices) {
+void add_action_time(TimeParts& totals, const Facts& facts, const std::vector<Slice>& slices) {
   std::set<const Action*> actions;
   for (const Slice& slice : slices) actions.insert(slice.action);
   const Action& first = *slices.front().action;
@@ -120,12 +120,12 @@ void enter_action(Ledger& ledger, const Facts& facts, const std::vector<Slice>& 
   }
   std::vector<Slice> others;
   for (const auto& [label, part] : by_label) {
-    if (label.empty() || !ledger.is_worth_a_line(length_of(part))) {
+    if (label.empty() || !totals.is_worth_a_line(length_of(part))) {
       others.insert(others.end(), part.begin(), part.end());
       continue;
     }
     const std::string line = fmt::format("{}: {}", name, label);
-    for (const Slice& slice : part) ledger.add("stages", line, slice);
+    for (const Slice& slice : part) totals.add("stages", line, slice);
   }
   const std::string label = others.size() < slices.size() ? name + ": other stages" : name;
   std::set<const model::Stage*> stages;
@@ -134,7 +134,7 @@ void enter_action(Ledger& ledger, const Facts& facts, const std::vector<Slice>& 
   const bool one_stage = stages.size() == 2 && stages.contains(nullptr);
   for (const Slice& slice : others) {
     const bool waits = one_stage && slice.stage == nullptr;
-    ledger.add("stages", waits ? name + ": no task running" : label, slice);
+    totals.add("stages", waits ? name + ": no task running" : label, slice);
   }
 }
 
@@ -172,7 +172,7 @@ std::string start_up_label(const Facts& facts) {
 
 /// Gives the long parts that the log can name a line each, from the gap's end. Returns where the
 /// rest of the gap ends.
-model::Millis enter_named_parts(Ledger& ledger, const Gap& gap, model::Millis start) {
+model::Millis add_named_parts(TimeParts& totals, const Gap& gap, model::Millis start) {
   const std::array<std::pair<model::Millis, const char*>, 3> parts = {{
       {gap.planning_ms, "driver: planning queries and listing files"},
       {gap.command_ms, "driver: commands that run no job"},
@@ -181,21 +181,21 @@ model::Millis enter_named_parts(Ledger& ledger, const Gap& gap, model::Millis st
   model::Millis end = gap.end;
   if (gap.after == nullptr || gap.cause != GapCause::kCode) return end;
   for (const auto& [ms, label] : parts) {
-    if (ms < 1000 || !ledger.is_worth_a_line(ms) || end - ms < start) continue;
+    if (ms < 1000 || !totals.is_worth_a_line(ms) || end - ms < start) continue;
     end -= ms;
-    ledger.add("driver", label, end, ms).job_ids.push_back(gap.after->id);
+    totals.add("driver", label, end, ms).job_ids.push_back(gap.after->id);
   }
   return end;
 }
 
-void enter_gap(Ledger& ledger, const Facts& facts, const Gap& gap, model::Millis ready,
-               const std::string& setup_label) {
+void add_gap_time(TimeParts& totals, const Facts& facts, const Gap& gap, model::Millis ready,
+                  const std::string& setup_label) {
   constexpr model::Millis kBriefMs = 1000;
   model::Millis start = std::max(gap.start, ready);
-  const model::Millis end = enter_named_parts(ledger, gap, start);
+  const model::Millis end = add_named_parts(totals, gap, start);
   if (gap.before == nullptr) {
     const model::Millis started = std::max(start, std::min(end, gap.start + gap.ordinary_ms));
-    ledger.add("start-up", start_up_label(facts), start, started - start);
+    totals.add("start-up", start_up_label(facts), start, started - start);
     start = started;
   }
   const model::Millis duration = std::min(end, facts.run().application.end) - start;
@@ -203,9 +203,9 @@ void enter_gap(Ledger& ledger, const Facts& facts, const Gap& gap, model::Millis
   const bool in_setup = gap.after != nullptr && duration < kBriefMs &&
                         facts.get<Actions>().of(*gap.after).setup != Setup::kNone;
   const bool idle = gap.cause == GapCause::kIdle && !in_setup;
-  const bool long_one = duration >= kBriefMs && ledger.is_worth_a_line(duration);
+  const bool long_one = duration >= kBriefMs && totals.is_worth_a_line(duration);
   TimePart& part =
-      ledger.add(idle ? "idle" : "driver", in_setup ? setup_label : gap_label(facts, gap, long_one),
+      totals.add(idle ? "idle" : "driver", in_setup ? setup_label : gap_label(facts, gap, long_one),
                  start, duration);
   const bool trails = gap.cause == GapCause::kResult || gap.cause == GapCause::kCommit;
   if (!idle) part.job_ids.push_back((trails || gap.after == nullptr ? gap.before : gap.after)->id);
@@ -219,7 +219,7 @@ std::string group_key(const Facts& facts, const Action& action) {
   if (action.planned == nullptr && !site.ends_with(":0")) return site;
   std::string label = label_of(facts, action);
   if (site.ends_with(":0")) return label;
-  // A description may count its turns, which the site leaves out.
+  // A description may count its iterations, which the site leaves out.
   const std::string logged = logged_name(*action.planned);
   return label.starts_with(logged) ? site + label.substr(logged.size()) : label;
 }
@@ -253,18 +253,18 @@ TimeBreakdown::TimeBreakdown(const Facts& facts) {
       actions.all(), [](const Action& action) { return action.setup != Setup::kNone; });
   const std::string setup_label = "finding files and schemas: " + format_count(setups, "job");
   const model::Millis ready = std::max(run.application.start, first_executor_time(run));
-  Ledger ledger(run);
-  ledger.add("start-up", start_up_label(facts), run.application.start,
+  TimeParts totals(run);
+  totals.add("start-up", start_up_label(facts), run.application.start,
              ready - run.application.start);
 
-  for (const Gap& gap : facts.get<Gaps>().all) enter_gap(ledger, facts, gap, ready, setup_label);
+  for (const Gap& gap : facts.get<Gaps>().all) add_gap_time(totals, facts, gap, ready, setup_label);
 
   std::map<std::string, std::vector<Slice>> by_site;
   std::map<const Action*, std::vector<Slice>*> groups;
   for (const Slice& slice : slice_busy_time(facts, ready)) {
     extend_critical_path(critical_path, slice, run.application.start);
     if (slice.action->setup != Setup::kNone) {
-      ledger.add("driver", setup_label, slice);
+      totals.add("driver", setup_label, slice);
     } else {
       std::vector<Slice>*& group = groups[slice.action];
       if (group == nullptr) group = &by_site[group_key(facts, *slice.action)];
@@ -273,13 +273,13 @@ TimeBreakdown::TimeBreakdown(const Facts& facts) {
   }
   for (const auto& entry : by_site) {
     const model::Millis length = length_of(entry.second);
-    if (ledger.is_worth_a_line(length)) {
-      enter_action(ledger, facts, entry.second);
+    if (totals.is_worth_a_line(length)) {
+      add_action_time(totals, facts, entry.second);
     } else {
-      ledger.add("other", "", entry.second.front().start, length);
+      totals.add("other", "", entry.second.front().start, length);
     }
   }
-  parts = ledger.close();
+  parts = totals.longest_parts();
 }
 
 }  // namespace afterglow::facts

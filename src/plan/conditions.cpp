@@ -127,7 +127,7 @@ ScanFilter filter_of_scan(const TypedPlan& plan, const model::Operator& scan) {
       found.row_function = row_function;
     } else if (const PythonUdf* udf = plan.python_udf(*at)) {
       udfs.insert(udfs.end(), udf->names.begin(), udf->names.end());
-      if (!contains(at->name, "EvalPython")) row_function = at;
+      if (!is_scalar_python_udf(*at)) row_function = at;
       renamed = true;
     } else if (plan.kind(*at) == Kind::kProject) {
       renamed = true;
@@ -160,7 +160,7 @@ bool feeds_row_by_row(const TypedPlan& plan, const model::Operator& scan,
     const Kind kind = plan.kind(*at);
     const bool alone = kind == kFilter || kind == kProject || kind == kSort || kind == kShuffle ||
                        kind == kUnion || kind == kShuffleRead || kind == kBroadcast ||
-                       kind == kJoin || (kind == kPython && contains(at->name, "EvalPython"));
+                       kind == kJoin || is_scalar_python_udf(*at);
     if (!alone || is_nondeterministic(at->text)) break;
   }
   return false;

@@ -15,27 +15,27 @@ namespace chrono = std::chrono;
 constexpr chrono::days kDay(1);
 
 /// What an expression keeps of a column's time, and how its values are spelled.
-struct Granule {
+struct TimeBucket {
   enum Unit : std::uint8_t { kInstant, kWholeDay, kMonth, kYear } unit = kInstant;
   std::string_view pattern = "yyyy-MM-dd";  ///< An instant may add a time of day.
   bool ordered = true;                      ///< Its values sort as the times do, in any year.
 };
 
-std::optional<Granule::Unit> unit_named(std::string_view text) {
+std::optional<TimeBucket::Unit> unit_named(std::string_view text) {
   const std::string name = lowercase(text);
-  if (name == "day" || name == "dd") return Granule::kWholeDay;
-  if (name == "month" || name == "mon" || name == "mm") return Granule::kMonth;
-  if (name == "year" || name == "yyyy" || name == "yy") return Granule::kYear;
+  if (name == "day" || name == "dd") return TimeBucket::kWholeDay;
+  if (name == "month" || name == "mon" || name == "mm") return TimeBucket::kMonth;
+  if (name == "year" || name == "yyyy" || name == "yy") return TimeBucket::kYear;
   return std::nullopt;
 }
 
-std::optional<Granule> granule_of_pattern(std::string_view pattern) {
+std::optional<TimeBucket> bucket_of_pattern(std::string_view pattern) {
   for (const std::string_view known : {"yyyy-MM-dd", "yyyyMMdd", "yyyy-MM", "yyyyMM", "yyyy"}) {
     if (pattern != known) continue;
-    const auto unit = known.ends_with("dd")   ? Granule::kWholeDay
-                      : known.ends_with("MM") ? Granule::kMonth
-                                              : Granule::kYear;
-    return Granule{unit, known, false};
+    const auto unit = known.ends_with("dd")   ? TimeBucket::kWholeDay
+                      : known.ends_with("MM") ? TimeBucket::kMonth
+                                              : TimeBucket::kYear;
+    return TimeBucket{unit, known, false};
   }
   return std::nullopt;
 }
@@ -52,27 +52,27 @@ bool is_the_time(const Expression& value, DataType stored, bool& whole_days) {
   return is_the_time(value.arguments[0], stored, whole_days);
 }
 
-std::optional<Granule> granule_of(const Expression& subject, DataType stored) {
+std::optional<TimeBucket> bucket_of(const Expression& subject, DataType stored) {
   const std::vector<Expression>& arguments = subject.arguments;
   bool whole_days = false;
   const auto is_time_at = [&](std::size_t index, std::size_t count) {
     return arguments.size() >= count && is_the_time(arguments[index], stored, whole_days);
   };
   if (is_the_time(subject, stored, whole_days)) {
-    return Granule{whole_days ? Granule::kWholeDay : Granule::kInstant};
+    return TimeBucket{whole_days ? TimeBucket::kWholeDay : TimeBucket::kInstant};
   }
   if (subject.id >= 0) return std::nullopt;
-  if (subject.is("year") && is_time_at(0, 1)) return Granule{Granule::kYear, "yyyy"};
+  if (subject.is("year") && is_time_at(0, 1)) return TimeBucket{TimeBucket::kYear, "yyyy"};
   if (subject.is("date_format") && arguments.size() == 3 && is_time_at(0, 3)) {
-    return granule_of_pattern(arguments[1].text);
+    return bucket_of_pattern(arguments[1].text);
   }
   if (subject.is("date_trunc") && is_time_at(1, 2)) {
     const auto unit = unit_named(arguments[0].text);
-    return unit ? std::optional(Granule{*unit}) : std::nullopt;
+    return unit ? std::optional(TimeBucket{*unit}) : std::nullopt;
   }
   if (subject.is("trunc") && is_time_at(0, 2)) {
     const auto unit = unit_named(arguments[1].text);
-    return unit > Granule::kWholeDay ? std::optional(Granule{*unit}) : std::nullopt;
+    return unit > TimeBucket::kWholeDay ? std::optional(TimeBucket{*unit}) : std::nullopt;
   }
   const auto is_as_text = [&](const Expression& value) {
     const bool cast = value.kind == ExpressionKind::kCast && value.name == "string";
@@ -81,9 +81,9 @@ std::optional<Granule> granule_of(const Expression& subject, DataType stored) {
   if ((subject.is("substring") || subject.is("substr")) && arguments.size() == 3 &&
       arguments[1].text == "1" && is_as_text(arguments[0])) {
     const auto length = static_cast<std::size_t>(parse_integer(arguments[2].text).value_or(0));
-    if (length <= 10) return granule_of_pattern(std::string_view("yyyy-MM-dd").substr(0, length));
+    if (length <= 10) return bucket_of_pattern(std::string_view("yyyy-MM-dd").substr(0, length));
   }
-  if (is_as_text(subject) && whole_days) return granule_of_pattern("yyyy-MM-dd");
+  if (is_as_text(subject) && whole_days) return bucket_of_pattern("yyyy-MM-dd");
   return std::nullopt;
 }
 
@@ -108,31 +108,31 @@ std::optional<chrono::sys_days> first_day_of(std::string_view constant, std::str
   return chrono::sys_days(date);
 }
 
-/// The first and last day of the granule that holds this day.
+/// The first and last day of the bucket that holds this day.
 std::pair<chrono::sys_days, chrono::sys_days> days_around(chrono::sys_days day,
-                                                          Granule::Unit unit) {
+                                                          TimeBucket::Unit unit) {
   const chrono::year_month_day date(day);
-  if (unit == Granule::kYear) return {date.year() / 1 / 1, date.year() / 12 / 31};
-  if (unit != Granule::kMonth) return {day, day};
+  if (unit == TimeBucket::kYear) return {date.year() / 1 / 1, date.year() / 12 / 31};
+  if (unit != TimeBucket::kMonth) return {day, day};
   return {date.year() / date.month() / 1, date.year() / date.month() / chrono::last};
 }
 
 }  // namespace
 
 bool DayRange::narrow(const Comparison& test, DataType stored) {
-  const std::optional<Granule> granule = granule_of(*test.subject, stored);
-  if (!granule) return false;
-  const bool instant = granule->unit == Granule::kInstant;
+  const std::optional<TimeBucket> bucket = bucket_of(*test.subject, stored);
+  if (!bucket) return false;
+  const bool instant = bucket->unit == TimeBucket::kInstant;
   auto from = chrono::sys_days::max();
   auto to = chrono::sys_days::min();
   bool on_boundary = true;
   for (const Expression* value : test.values) {
-    const std::optional<chrono::sys_days> day = first_day_of(value->text, granule->pattern);
+    const std::optional<chrono::sys_days> day = first_day_of(value->text, bucket->pattern);
     if (!day) return false;
-    const std::string_view time = std::string_view(value->text).substr(granule->pattern.size());
+    const std::string_view time = std::string_view(value->text).substr(bucket->pattern.size());
     const bool timed = time.starts_with(' ') || time.starts_with('T');
-    if (!time.empty() && (!timed || !granule->ordered)) return false;
-    const auto [start, end] = days_around(*day, granule->unit);
+    if (!time.empty() && (!timed || !bucket->ordered)) return false;
+    const auto [start, end] = days_around(*day, bucket->unit);
     on_boundary &= start == *day && time.find_first_of("123456789") == std::string_view::npos;
     from = std::min(from, start);
     to = std::max(to, end);
@@ -143,7 +143,7 @@ bool DayRange::narrow(const Comparison& test, DataType stored) {
   if (test.symbol == "<" && on_boundary && !text_midnight) to = from - kDay;
   if (!test.symbol.starts_with('<')) first = std::max(first.value_or(from), from);
   if (!test.symbol.starts_with('>')) last = std::min(last.value_or(to), to);
-  exact &= on_boundary && test.values.size() == 1 && (granule->ordered || test.is_equality()) &&
+  exact &= on_boundary && test.values.size() == 1 && (bucket->ordered || test.is_equality()) &&
            (!instant || test.symbol == ">=" || test.symbol == "<");
   return true;
 }

@@ -8,8 +8,8 @@
 #include "afterglow/base/text.h"
 #include "afterglow/plan/plan_info.h"
 #include "brackets.h"
-#include "draft.h"
 #include "names.h"
+#include "raw_plan.h"
 
 namespace afterglow::plan {
 namespace {
@@ -28,14 +28,15 @@ std::string printed_identity(std::string_view name, std::string_view text) {
   return {};
 }
 
-class DraftWriter {
+class RawPlanBuilder {
  public:
-  DraftWriter(const Details* details, PlanVersion version) : details_(details), version_(version) {}
+  RawPlanBuilder(const Details* details, PlanVersion version)
+      : details_(details), version_(version) {}
 
   PrintedPlan run(const TextTree& tree) {
     if (details_ != nullptr) index_exchanges(tree);
     const int root = add(tree, 0, 0);
-    return {assemble(draft_, root), undescribed_};
+    return {assemble(raw_, root), undescribed_};
   }
 
  private:
@@ -61,8 +62,8 @@ class DraftWriter {
   }
 
   int new_node() {
-    draft_.emplace_back();
-    return static_cast<int>(draft_.size()) - 1;
+    raw_.emplace_back();
+    return static_cast<int>(raw_.size()) - 1;
   }
 
   int add(const TextTree& tree, int position, int depth) {
@@ -71,17 +72,17 @@ class DraftWriter {
     if (is_codegen_wrapper(node.op.name) && node.children.size() == 1) {
       return add(tree, node.children[0], depth + 1);
     }
-    if (const auto known = drafted_.find(&node); known != drafted_.end()) return known->second;
-    const int index = drafted_[&node] = new_node();
+    if (const auto known = added_.find(&node); known != added_.end()) return known->second;
+    const int index = added_[&node] = new_node();
     if (details_ != nullptr) {
       describe_formatted(index, node, depth);
     } else {
-      describe_simple(draft_[index], node);
+      describe_simple(raw_[index], node);
     }
     const bool initial = version_ == PlanVersion::kInitial && node.initial >= 0;
     for (const int child : initial ? std::vector<int>{node.initial} : node.children) {
       const int input = add(tree, child, depth + 1);
-      draft_[index].inputs.push_back(input);
+      raw_[index].inputs.push_back(input);
     }
     for (const int inner : node.inner) add_inner(tree, inner, index, depth + 1);
     if (details_ != nullptr) add_hosted(node, index, depth + 1);
@@ -96,19 +97,19 @@ class DraftWriter {
       if (cached.empty()) return;
       position = cached[0];
     } else if (!is_subquery_name(node.op.name) &&
-               (host != 0 || draft_[host].op.name != "CommandResult")) {
+               (host != 0 || raw_[host].op.name != "CommandResult")) {
       return;
     }
     const int subquery = add(tree, position, depth);
-    draft_[host].subqueries.push_back(subquery);
+    raw_[host].subqueries.push_back(subquery);
   }
 
-  static void describe_simple(DraftNode& drafted, const TextNode& node) {
-    drafted.op = node.op;
+  static void describe_simple(RawNode& raw, const TextNode& node) {
+    raw.op = node.op;
     if (node.kind == Kind::kReuse) {
-      drafted.stands_for = printed_identity(node.op.name, node.op.text);
+      raw.stands_for = printed_identity(node.op.name, node.op.text);
     } else if (can_be_reused(node.op.name)) {
-      drafted.identity = printed_identity(node.op.name, node.op.text);
+      raw.identity = printed_identity(node.op.name, node.op.text);
     }
   }
 
@@ -121,15 +122,15 @@ class DraftWriter {
     const std::optional<std::int64_t> number = operator_number(node.op.text);
     const Block* block = block_of(node);
     if (number && block == nullptr) ++undescribed_;
-    draft_[index].op = describe_operator(node, block);
-    if (number && can_be_reused(node.op.name)) draft_[index].identity = std::to_string(*number);
+    raw_[index].op = describe_operator(node, block);
+    if (number && can_be_reused(node.op.name)) raw_[index].identity = std::to_string(*number);
     if (block == nullptr || !block->reuses) return;
     const auto original = exchanges_.find(*block->reuses);
     if (original == exchanges_.end()) return;
     const int copy = add(*original->second.tree, original->second.node, depth + 1);
-    draft_[index].stands_for = std::to_string(original->first);
-    draft_[index].copy = copy;
-    draft_[index].op.text += ", " + draft_[copy].op.text;
+    raw_[index].stands_for = std::to_string(original->first);
+    raw_[index].copy = copy;
+    raw_[index].op.text += ", " + raw_[copy].op.text;
   }
 
   void add_hosted(const TextNode& node, int host, int depth) {
@@ -140,7 +141,7 @@ class DraftWriter {
     if (!hosts_.insert(first->first).second) return;
     for (auto hosted = first; hosted != last; ++hosted) {
       const int subquery = add_subquery(hosted->second, host, depth);
-      draft_[host].subqueries.push_back(subquery);
+      raw_[host].subqueries.push_back(subquery);
     }
   }
 
@@ -154,35 +155,35 @@ class DraftWriter {
     if (hosted.tree) {
       const int root = add(*hosted.tree, 0, depth + 1);
       name = pruning ? pruning_name(root, host) : "Subquery";
-      draft_[index].inputs = {root};
+      raw_[index].inputs = {root};
       const auto number = operator_number(hosted.tree->nodes[0].op.text).value_or(-1);
-      draft_[index].identity = identity.empty() ? fmt::format("root {}", number) : identity;
+      raw_[index].identity = identity.empty() ? fmt::format("root {}", number) : identity;
     } else {
-      draft_[index].stands_for = std::move(identity);
+      raw_[index].stands_for = std::move(identity);
     }
-    draft_[index].op.text =
+    raw_[index].op.text =
         pruning ? fmt::format("{} dynamicpruning#{}", name, after(expression, "dynamicpruning#"))
                 : std::string(expression);
-    draft_[index].op.name = std::move(name);
+    raw_[index].op.name = std::move(name);
     return index;
   }
 
   std::string pruning_name(int root, int host) const {
-    const DraftNode* top = &draft_[root];
+    const RawNode* top = &raw_[root];
     const bool adaptive = top->op.name == "AdaptiveSparkPlan";
-    if (adaptive && !top->inputs.empty()) top = &draft_[top->inputs[0]];
+    if (adaptive && !top->inputs.empty()) top = &raw_[top->inputs[0]];
     const std::string& name = top->op.name;
     if (!name.ends_with("Exchange") && !name.ends_with("QueryStage")) {
       return adaptive ? "SubqueryAdaptiveBroadcast" : "Subquery";
     }
-    const bool gpu = engine_of(draft_[host].op) == Engine::kRapids;
+    const bool gpu = engine_of(raw_[host].op) == Engine::kRapids;
     return gpu ? "GpuSubqueryBroadcast" : "SubqueryBroadcast";
   }
 
   const Details* details_;
   PlanVersion version_;
-  Draft draft_;
-  std::unordered_map<const TextNode*, int> drafted_;
+  RawPlan raw_;
+  std::unordered_map<const TextNode*, int> added_;
   std::unordered_map<std::int64_t, Printed> exchanges_;
   std::unordered_set<std::int64_t> hosts_;
   std::size_t undescribed_ = 0;
@@ -191,7 +192,7 @@ class DraftWriter {
 }  // namespace
 
 PrintedPlan to_plan(const TextTree& tree, const Details* details, PlanVersion version) {
-  return DraftWriter(details, version).run(tree);
+  return RawPlanBuilder(details, version).run(tree);
 }
 
 }  // namespace afterglow::plan

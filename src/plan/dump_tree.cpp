@@ -5,8 +5,8 @@
 #include "afterglow/base/text.h"
 #include "afterglow/plan/plan_info.h"
 #include "brackets.h"
-#include "draft.h"
 #include "names.h"
+#include "raw_plan.h"
 
 namespace afterglow::plan {
 namespace {

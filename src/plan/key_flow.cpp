@@ -60,7 +60,7 @@ class KeyWalk {
     const bool passes = kind == kAggregate ? is_among(plan_->aggregate(op)->keys, column)
                         : kind == kWindow  ? is_among(plan_->window(op)->partition_keys, column)
                         : kind == kPython
-                            ? contains(op.name, "EvalPython")
+                            ? is_scalar_python_udf(op)
                             : kind == kFilter || kind == kSort || kind == kShuffle ||
                                   kind == kShuffleRead || kind == kBroadcast || kind == kWrapper;
     if (passes) go(op, 0, column);

@@ -91,6 +91,18 @@ const Operator* next_below(const Plan& plan, const Operator& op) {
   return op.children.empty() && op.reuses ? &plan.operators[*op.reuses] : nullptr;
 }
 
+/// The operator itself or, if it is a wrapper or a reuse, the first below it that is neither.
+const Operator& unwrap(const Plan& plan, const Operator& op) {
+  const Operator* at = &op;
+  for (Kind kind = kind_of(*at); kind == Kind::kWrapper || kind == Kind::kReuse;
+       kind = kind_of(*at)) {
+    const Operator* next = next_below(plan, *at);
+    if (next == nullptr) break;
+    at = next;
+  }
+  return *at;
+}
+
 /// Every walk of a plan asks this, of the same few names, so each thread remembers its latest.
 Kind kind_by_name(const std::string& name) {
   static const std::unordered_map<std::string_view, Kind> kinds = kinds_by_core_name();
@@ -142,22 +154,13 @@ std::string_view to_string(Engine engine) {
   return kNames.at(static_cast<std::size_t>(engine));
 }
 
+bool is_scalar_python_udf(const Operator& op) { return contains(op.name, "EvalPython"); }
+
 std::string_view arguments_of(const Operator& op) {
   std::string_view text = op.text;
   text.remove_prefix(text.starts_with(op.name) ? op.name.size() : first_word(text).size());
   if (text.starts_with("(skew=true)")) text = after(text, ")");
   return trim(text);
-}
-
-const Operator& unwrap(const Plan& plan, const Operator& op) {
-  const Operator* at = &op;
-  for (Kind kind = kind_of(*at); kind == Kind::kWrapper || kind == Kind::kReuse;
-       kind = kind_of(*at)) {
-    const Operator* next = next_below(plan, *at);
-    if (next == nullptr) break;
-    at = next;
-  }
-  return *at;
 }
 
 const Operator* input_of(const Plan& plan, const Operator& op, std::size_t index) {

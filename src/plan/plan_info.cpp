@@ -7,8 +7,8 @@
 #include "afterglow/plan/expression.h"
 #include "afterglow/plan/operators.h"
 #include "brackets.h"
-#include "draft.h"
 #include "names.h"
+#include "raw_plan.h"
 
 namespace afterglow::plan {
 namespace {
@@ -55,8 +55,8 @@ std::size_t count_nodes(const PlanInfo& info, int depth) {
 class InfoReader {
  public:
   model::Plan run(PlanInfo& info) {
-    draft_.reserve(count_nodes(info, 0));
-    return assemble(draft_, read(info, std::nullopt, 0));
+    raw_.reserve(count_nodes(info, 0));
+    return assemble(raw_, read(info, std::nullopt, 0));
   }
 
  private:
@@ -65,10 +65,10 @@ class InfoReader {
     if (is_codegen_wrapper(info.node_name) && info.children.size() == 1) {
       return read_wrapper(info, depth);
     }
-    const auto index = static_cast<int>(draft_.size());
-    draft_.push_back(to_node(info, codegen_id));
-    const Kind kind = kind_of(draft_[index].op);
-    if (draft_[index].op.text == "AdaptiveSparkPlan isFinalPlan=false" && depth <= 1) {
+    const auto index = static_cast<int>(raw_.size());
+    raw_.push_back(to_node(info, codegen_id));
+    const Kind kind = kind_of(raw_[index].op);
+    if (raw_[index].op.text == "AdaptiveSparkPlan isFinalPlan=false" && depth <= 1) {
       provisional_ = true;
     }
     for (PlanInfo& child : info.children) {
@@ -79,7 +79,7 @@ class InfoReader {
       const bool hangs = kind == Kind::kScan || kind == Kind::kCacheScan ||
                          is_subquery_name(first_word(child.node_name));
       const int below = read(child, hangs ? std::nullopt : codegen_id, depth + 1);
-      (hangs ? draft_[index].subqueries : draft_[index].inputs).push_back(below);
+      (hangs ? raw_[index].subqueries : raw_[index].inputs).push_back(below);
     }
     return index;
   }
@@ -88,7 +88,7 @@ class InfoReader {
     const int index = read(info.children[0], codegen_number(info.node_name), depth + 1);
     if (!info.metrics.empty() && info.node_name != "InputAdapter") {
       normalise_name(info.metrics[0]);
-      draft_[index].op.codegen_duration = info.metrics[0];
+      raw_[index].op.codegen_duration = info.metrics[0];
     }
     return index;
   }
@@ -96,9 +96,9 @@ class InfoReader {
   void read_copy(int reuse, PlanInfo& original, int depth) {
     std::string identity = identity_of(original);
     const int copy = read(original, std::nullopt, depth + 1);
-    draft_[copy].identity = identity;
-    draft_[reuse].stands_for = std::move(identity);
-    draft_[reuse].copy = copy;
+    raw_[copy].identity = identity;
+    raw_[reuse].stands_for = std::move(identity);
+    raw_[reuse].copy = copy;
   }
 
   /// Until a plan is final, a subquery is planned anew at each mention, though it will run once.
@@ -109,8 +109,8 @@ class InfoReader {
     return accumulator_identity(info);
   }
 
-  DraftNode to_node(PlanInfo& info, std::optional<int> codegen_id) const {
-    DraftNode node;
+  RawNode to_node(PlanInfo& info, std::optional<int> codegen_id) const {
+    RawNode node;
     model::Operator& op = node.op;
     op.name = bare_name(info.node_name);
     if (can_be_reused(op.name)) node.identity = identity_of(info);
@@ -124,7 +124,7 @@ class InfoReader {
     return node;
   }
 
-  Draft draft_;
+  RawPlan raw_;
   bool provisional_ = false;
 };
 

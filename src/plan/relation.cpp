@@ -59,8 +59,7 @@ const Operator& origin_of(const TypedPlan& plan, const Operator& top) {
   for (;;) {
     at =
         &plan.below(*at, {kFilter, kProject, kSort, kShuffle, kShuffleRead, kBroadcast, kCoalesce});
-    const bool adds_column = plan.kind(*at) == kPython && contains(at->name, "EvalPython");
-    if (!adds_column || at->children.size() != 1) return *at;
+    if (!is_scalar_python_udf(*at) || at->children.size() != 1) return *at;
     at = &plan.at(at->children[0]);
   }
 }

@@ -253,7 +253,7 @@ void read_hive(std::string_view rest, Scan& scan) {
   }
 }
 
-std::string owners_name(const Scan& scan) {
+std::string display_name_of(const Scan& scan) {
   if (!scan.table.empty()) return scan.table;
   if (scan.path.empty()) return scan.format;
   return scan.truncated.path ? scan.path : std::string(data_name(scan.path));
@@ -307,7 +307,7 @@ Scan parse_scan(const model::Operator& op) {
   } else if (scan.format != "jdbc" && !details["ReadSchema"].empty()) {
     find_file_partitions(op, scan);
   }
-  scan.name = owners_name(scan);
+  scan.name = display_name_of(scan);
   return scan;
 }
 

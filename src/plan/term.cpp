@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/plan/aggregates.h"
 #include "afterglow/plan/day_range.h"
 #include "brackets.h"
 #include "functions.h"
@@ -391,7 +392,7 @@ std::optional<AggregateCall> resolve_aggregate(std::string_view text, const Scop
   const Expression call = parse_expression(text);
   found.function = call.name;
   const bool sums = call.is("sum") || call.is("avg");
-  if ((!sums && !call.is("count") && !call.is("min") && !call.is("max")) || call.id >= 0 ||
+  if (call.kind != ExpressionKind::kCall || !is_splittable_function(call.name) || call.id >= 0 ||
       call.arguments.size() != 1 || call.arguments[0].text.starts_with("distinct ")) {
     return std::nullopt;
   }

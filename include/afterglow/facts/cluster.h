@@ -9,6 +9,9 @@
 
 namespace afterglow::facts {
 
+/// The part of a heap that Spark keeps out of its memory pool.
+inline constexpr std::int64_t kReservedHeap = std::int64_t{300} << 20U;
+
 /// Where the run ran, and on how much. A local run is one executor, the driver.
 struct Cluster {
   explicit Cluster(const Facts& facts);
@@ -51,6 +54,9 @@ struct Cluster {
 
   /// Tasks ran in the driver, on a node whose type sets its cores and memory.
   bool is_databricks_single_node() const { return local && platform == "databricks"; }
+  /// Whether the cluster manager kills an executor that uses more than its container's memory.
+  bool limits_containers() const { return manager == "yarn" || manager == "kubernetes"; }
+
   /// The overhead that Spark would add to a heap of this size.
   std::int64_t overhead_for(std::int64_t heap) const;
 

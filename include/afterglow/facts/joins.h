@@ -23,7 +23,6 @@ struct JoinInput {
   std::optional<std::int64_t> bytes;  ///< In memory, as Spark tests it against the threshold.
   std::optional<std::int64_t> shuffle_bytes;      ///< Compressed.
   std::optional<std::int64_t> skewed_partitions;  ///< Those that adaptive execution split.
-  std::optional<std::int64_t> skew_splits;        ///< The pieces that it made of them.
 };
 
 /// A join and what it measured. A dump measures nothing.

@@ -44,4 +44,7 @@ class Links {
 /// The ids of the stages, each once, in order.
 std::vector<int> ids_of(Links::Stages stages);
 
+/// The run time of the stages' tasks.
+model::Millis run_ms_of(Links::Stages stages);
+
 }  // namespace afterglow::facts

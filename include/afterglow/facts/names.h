@@ -3,6 +3,7 @@
 #include <string>
 
 #include "afterglow/base/lazy_items.h"
+#include "afterglow/facts/call_sites.h"
 #include "afterglow/facts/facts.h"
 #include "afterglow/plan/typed_plan.h"
 
@@ -31,8 +32,5 @@ class Names {
 
 /// The tables that feed an operator, such as "orders" or "orders, users and 3 more"; may be empty.
 std::string sources_label(const plan::TypedPlan& plan, const model::Operator& op);
-
-/// The user's file and line in a call site or call stack, such as "etl.py:42"; may be empty.
-std::string user_code_in(std::string_view call_site, std::string_view call_stack);
 
 }  // namespace afterglow::facts

@@ -33,6 +33,14 @@ struct Queries {
 
 const Query& query_of(const Facts& facts, const model::Execution& execution);
 
+/// The plan that a stage belongs to; null outside SQL.
+const Query* query_of(const Facts& facts, const model::Stage& stage);
+
+/// The plan before adaptive execution changed it.
+inline const model::Plan& plan_as_written(const model::Execution& execution) {
+  return execution.initial_plan.operators.empty() ? execution.plan : execution.initial_plan;
+}
+
 /// An operator, and where it ran.
 struct Site {
   const Query* query = nullptr;
@@ -44,10 +52,7 @@ Site site_of(const Facts& facts, const Query& query, const model::Operator& op);
 /// Every operator of one kind in the run, by execution.
 std::vector<Site> sites_of(const Facts& facts, plan::Kind kind);
 
-/// The first of these metrics that the operator reported; engines word them differently.
-std::optional<std::int64_t> any_metric(const model::Operator& op,
-                                       std::initializer_list<std::string_view> names);
-/// The same for a timer, in milliseconds whatever its unit.
+/// The first of these timers that the operator reported, in milliseconds whatever its unit.
 std::optional<model::Millis> timer_ms(const model::Operator& op,
                                       std::initializer_list<std::string_view> names);
 

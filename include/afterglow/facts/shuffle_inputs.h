@@ -19,9 +19,6 @@ struct ShuffleInput : plan::Exchange, plan::ShuffleRead {
   std::int64_t bytes() const { return exchange->metric("shuffle bytes written").value_or(0); }
 };
 
-/// The plan that a stage belongs to; null outside SQL.
-const Query* query_of(const Facts& facts, const model::Stage& stage);
-
 /// The shuffles that a stage read; none outside SQL.
 std::vector<ShuffleInput> shuffle_inputs(const Facts& facts, const model::Stage& stage);
 

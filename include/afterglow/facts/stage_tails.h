@@ -36,7 +36,7 @@ struct StageTail {
   Load bytes;
   /// A join, filter or explode whose output is far less even than what the tasks read, or null. A
   /// key that is common on both sides multiplies, and an even side dilutes a skewed one.
-  const model::Operator* maker = nullptr;
+  const model::Operator* uneven_op = nullptr;
   const std::vector<std::int64_t>* made_by_task = nullptr;
   Load made_rows;
   /// The parts of its time above typical_ms that each cause explains.

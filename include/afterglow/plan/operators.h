@@ -45,12 +45,14 @@ std::string_view to_string(Kind kind);
 /// "spark", "photon", "rapids", "comet", "gluten"
 std::string_view to_string(Engine engine);
 
+/// Whether it calls Python UDFs on each row and adds their results as columns. The other Python
+/// operators take and give whole rows.
+bool is_scalar_python_udf(const model::Operator& op);
+
 /// What follows the operator's name in its text.
 std::string_view arguments_of(const model::Operator& op);
 
-/// The operator itself or, if it is a wrapper or a reuse, the first below it that is neither.
-const model::Operator& unwrap(const model::Plan& plan, const model::Operator& op);
-/// An input of the operator, unwrapped; null if it has no such input.
+/// An input of the operator, past wrappers and reuses; null if it has no such input.
 const model::Operator* input_of(const model::Plan& plan, const model::Operator& op,
                                 std::size_t index = 0);
 /// The nearest operator above that is no wrapper; null at the root.

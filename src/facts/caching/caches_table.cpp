@@ -10,14 +10,6 @@
 namespace afterglow::facts {
 namespace {
 
-const std::vector<Cache>& cache_rows(const Facts& facts) { return facts.get<Caches>().all; }
-
-model::Millis cache_build_ms(const Cache& cache) {
-  model::Millis total = 0;
-  for (const model::Stage* stage : cache.builders) total += stage->totals.metrics.run_ms;
-  return total;
-}
-
 std::optional<std::int64_t> cache_bytes(const Cache& cache) {
   if (!cache.memory_bytes) return std::nullopt;
   return *cache.memory_bytes + cache.disk_bytes.value_or(0);
@@ -44,9 +36,10 @@ std::string cache_label(const Cache& cache) {
 
 Table caches_table() {
   using R = Cache;
-  return TableOf<cache_rows>("caches",
-                             "Each cached RDD or DataFrame that a stage used. Sizes come from "
-                             "block updates if they are logged, else from what its readers read.")
+  return TableOf<rows_of<Caches>>(
+             "caches",
+             "Each cached RDD or DataFrame that a stage used. Sizes come from "
+             "block updates if they are logged, else from what its readers read.")
       .column("rdd_id", "Spark's id.", [](const R& r) { return r.rdd->id; })
       .column<cache_label>("label", "Its name, where it was made, or its top operator.")
       .column("cache_fingerprint", "The same in each run of the job.",
@@ -77,7 +70,8 @@ Table caches_table() {
               [](const R& r) { return ids_of(r.readers); })
       .column("reads", "How many those are.", [](const R& r) { return r.readers.size(); })
       .column<&R::uses>("uses", "Stages that did something with its rows besides caching them.")
-      .column<cache_build_ms>("build_ms", "The run time of the tasks that built it.")
+      .column("build_ms", "The run time of the tasks that built it.",
+              [](const R& r) { return run_ms_of(r.builders); })
       .column<&R::missed_tasks>("missed_tasks", "Readers' tasks that computed a partition again.")
       .column<&R::missed_ms>("missed_ms", "What they took beyond a task that found its block.")
       .column<&R::missed_stage_ids>("missed_stage_ids", "Their stages.")

@@ -16,7 +16,7 @@ namespace {
 /// One later action that computed the rows again.
 struct RecomputedWrite : Site {
   const Action* again = nullptr;
-  SparedWork spared;
+  AvoidableWork avoidable;
 };
 
 /// The rows of a write: the step that makes them, and what the plan does with them from there.
@@ -34,7 +34,7 @@ bool keeps_rows_apart(const Query& query, const model::Operator& op) {
          (kind == kProject || kind == kFilter || kind == kSort || kind == kShuffle ||
           kind == kShuffleRead || kind == kWrapper || kind == kCoalesce || kind == kWindow ||
           op.name == "WriteFiles" || op.name == "WindowGroupLimit" ||
-          contains(op.name, "EvalPython"));
+          plan::is_scalar_python_udf(op));
 }
 
 void add_tests(std::set<std::string>& tests, const Query& query, const model::Operator& op) {
@@ -76,7 +76,7 @@ std::vector<std::string> grouping_of(const Query& query, const model::Operator& 
 
 /// A later filter moves below the core, which then gives fewer rows, and may lose inputs of a
 /// union.
-bool is_filtered_twin(const WrittenRows& written, const Query& query, const model::Operator& op) {
+bool is_filtered_copy(const WrittenRows& written, const Query& query, const model::Operator& op) {
   const Query& first = *written.in->query;
   if (query.kind(op) != first.kind(*written.core) || !query.rows(op) ||
       query.rows(op) >= first.rows(*written.core)) {
@@ -101,14 +101,14 @@ bool takes_written_totals(const WrittenRows& written, const Query& query,
          });
 }
 
-/// The highest operator above the twin that still gives only what was written; null if the action
+/// The highest operator above the copy that still gives only what was written; null if the action
 /// needs rows or columns that were not.
-const model::Operator* top_of_twin(const WrittenRows& written, const Query& query,
-                                   const model::Operator& twin) {
+const model::Operator* top_of_copy(const WrittenRows& written, const Query& query,
+                                   const model::Operator& copy) {
   std::set<std::string> tests;
-  const model::Operator* top = &twin;
+  const model::Operator* top = &copy;
   const std::string shown = plan::display(written.text);
-  for (const model::Operator* at = &twin; at->parent >= 0;) {
+  for (const model::Operator* at = &copy; at->parent >= 0;) {
     at = &query.at(at->parent);
     if (!keeps_rows_apart(query, *at) || at->name == "WriteFiles") break;
     add_tests(tests, query, *at);
@@ -119,7 +119,7 @@ const model::Operator* top_of_twin(const WrittenRows& written, const Query& quer
   if (!std::ranges::includes(tests, written.tests)) return nullptr;
   if (const std::vector<plan::Attribute>* columns = query.output(*top)) {
     const auto was_left_out = [&](const plan::Attribute& column) {
-      return !contains(written.text, column.name) && query.mentions(twin, column) &&
+      return !contains(written.text, column.name) && query.mentions(copy, column) &&
              !column.name.starts_with('_');
     };
     if (std::ranges::any_of(*columns, was_left_out)) return nullptr;
@@ -133,9 +133,9 @@ const model::Operator* find_again(const WrittenRows& written, const ComparedActi
   for (const model::Operator& op : query.plan().operators) {
     const Subtree& tree = later.trees[op.id];
     if (tree.identity == 0 || tree.in_cache) continue;
-    if (tree.identity != identity && !is_filtered_twin(written, query, op)) continue;
+    if (tree.identity != identity && !is_filtered_copy(written, query, op)) continue;
     if (!takes_written_totals(written, query, op)) continue;
-    const model::Operator* top = top_of_twin(written, query, op);
+    const model::Operator* top = top_of_copy(written, query, op);
     if (top != nullptr && !later.trees[top->id].cost.empty()) return top;
   }
   return nullptr;
@@ -155,9 +155,9 @@ std::vector<RecomputedWrite> recomputed_write_rows(const Facts& facts) {
         const model::Operator* top =
             later->action->start >= in->action->end ? find_again(*written, *later) : nullptr;
         if (top == nullptr || !taken.emplace(later->action, top).second) continue;
-        SparedWork spared = work_below(facts, *later, *top);
-        if (spared.top == nullptr) continue;
-        rows.push_back({site_of(facts, *in->query, *write), later->action, std::move(spared)});
+        AvoidableWork avoidable = work_below(facts, *later, *top);
+        if (avoidable.top == nullptr) continue;
+        rows.push_back({site_of(facts, *in->query, *write), later->action, std::move(avoidable)});
       }
     }
   }
@@ -177,20 +177,15 @@ Table recomputed_writes_table() {
       .column("again_label", "Its description or call site.",
               [](const Facts& f, const R& r) { return label_of(f, *r.again); })
       .column("whole_stage_ids", "Its stages that did nothing else.",
-              [](const R& r) { return ids_of(r.spared.stages); })
+              [](const R& r) { return ids_of(r.avoidable.stages); })
       .column("whole_job_ids", "The jobs that ran only those.",
-              [](const R& r) { return r.spared.job_ids; })
+              [](const R& r) { return r.avoidable.job_ids; })
       .column("whole_ms", "Their task time.",
-              [](const R& r) {
-                model::Millis ms = 0;
-                for (const model::Stage* stage : r.spared.stages)
-                  ms += stage->totals.metrics.run_ms;
-                return ms;
-              })
+              [](const R& r) { return run_ms_of(r.avoidable.stages); })
       .column("part_stage_id", "The stage that went on to do its own work.",
-              [](const R& r) { return r.spared.top->id; })
+              [](const R& r) { return r.avoidable.top->id; })
       .column("part_ms", "The task time there that went to these rows.",
-              [](const R& r) { return r.spared.own_ms; });
+              [](const R& r) { return r.avoidable.own_ms; });
 }
 
 }  // namespace afterglow::facts

@@ -63,17 +63,19 @@ RepeatedWork describe_repeats(const Facts& facts, const std::vector<Occurrence>&
   // The top stage also does each action's own work, so the least of them bounds the shared part.
   double least_ms = std::numeric_limits<double>::infinity();
   for (const Occurrence& at : all) {
-    const SparedWork spared = work_below(facts, *at.in, *at.op);
-    least_ms = std::min(least_ms, spared.top_ms);
+    const AvoidableWork avoidable = work_below(facts, *at.in, *at.op);
+    least_ms = std::min(least_ms, avoidable.top_ms);
     work.actions.push_back(at.in->action);
     work.identical = work.identical && at.whole_query;
     if (const auto* columns = at.in->query->output(*at.op)) {
       work.columns = std::max(work.columns, columns->size());
     }
     if (&at == &first) continue;
-    work.part_stages.push_back(spared.top);
-    work.whole_stages.insert(work.whole_stages.end(), spared.stages.begin(), spared.stages.end());
-    work.whole_jobs.insert(work.whole_jobs.end(), spared.job_ids.begin(), spared.job_ids.end());
+    work.part_stages.push_back(avoidable.top);
+    work.whole_stages.insert(work.whole_stages.end(), avoidable.stages.begin(),
+                             avoidable.stages.end());
+    work.whole_jobs.insert(work.whole_jobs.end(), avoidable.job_ids.begin(),
+                           avoidable.job_ids.end());
   }
   work.part_ms = least_ms * work.part_stages.size();
   return work;

@@ -32,11 +32,7 @@ std::vector<int> repeated_stages(const RepeatedWork& work) {
   return ids_of(stages);
 }
 
-double repeated_ms(const RepeatedWork& work) {
-  double total = work.part_ms;
-  for (const model::Stage* stage : work.whole_stages) total += stage->totals.metrics.run_ms;
-  return total;
-}
+double repeated_ms(const RepeatedWork& work) { return work.part_ms + run_ms_of(work.whole_stages); }
 
 }  // namespace
 
@@ -48,11 +44,8 @@ Table repeated_work_table() {
       .column<&R::label>("label", "What it is: `the join of orders, users`.")
       .column<&R::fingerprint>("work_fingerprint", "The same in each run of the job.")
       .column("sql_id", "The first execution that computed it; NULL for an RDD.",
-              [](const R& r) {
-                return r.execution != nullptr ? std::optional(r.execution->id) : std::nullopt;
-              })
-      .column("operator_id", "Its top operator there.",
-              [](const R& r) { return r.op != nullptr ? std::optional(r.op->id) : std::nullopt; })
+              [](const R& r) { return id_of(r.execution); })
+      .column("operator_id", "Its top operator there.", [](const R& r) { return id_of(r.op); })
       .column("rows", "The rows that it gives.",
               [](const R& r) {
                 return r.op != nullptr ? plan::output_rows(r.execution->plan, *r.op) : std::nullopt;

@@ -82,7 +82,7 @@ OwnPart own_part_of(const Facts& facts, const Query& query, const model::Operato
     case kWindow:
       return {"", plan::display(op.text), "window"};
     case kPython:
-      return {contains(op.name, "EvalPython") ? "" : op.name,
+      return {plan::is_scalar_python_udf(op) ? "" : op.name,
               join(query.python_udf(op)->names, ",") + op.name, "Python UDF"};
     case kJoin:
       return {query.join(op)->describe() + std::string(to_string(query.join(op)->type)), "join",
@@ -199,9 +199,9 @@ Subtrees::Subtrees(const Facts& facts) {
   }
 }
 
-SparedWork work_below(const Facts& facts, const ComparedAction& in, const model::Operator& op) {
+AvoidableWork work_below(const Facts& facts, const ComparedAction& in, const model::Operator& op) {
   const Links& links = facts.get<Links>();
-  SparedWork work{.top = links.main_stage(in.query->execution(), op)};
+  AvoidableWork work{.top = links.main_stage(in.query->execution(), op)};
   for (const int id : links.stage_ids_below(in.query->execution(), op)) {
     const model::Stage* stage = facts.run().find_stage(id);
     if (stage != work.top) work.stages.push_back(stage);

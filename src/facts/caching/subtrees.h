@@ -38,7 +38,7 @@ struct Subtrees {
 };
 
 /// The work that an action would be spared if it had the rows of one operator.
-struct SparedWork {
+struct AvoidableWork {
   std::vector<const model::Stage*> stages;  ///< That would not run.
   std::vector<int> job_ids;                 ///< That ran only such stages.
   const model::Stage* top = nullptr;        ///< It goes on to do the action's own work.
@@ -46,6 +46,6 @@ struct SparedWork {
   double own_ms = 0;  ///< The part of that which is put down to the operator and those below it.
 };
 
-SparedWork work_below(const Facts& facts, const ComparedAction& in, const model::Operator& op);
+AvoidableWork work_below(const Facts& facts, const ComparedAction& in, const model::Operator& op);
 
 }  // namespace afterglow::facts

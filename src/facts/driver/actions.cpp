@@ -4,8 +4,10 @@
 #include <unordered_map>
 
 #include "afterglow/facts/bookkeeping.h"
+#include "afterglow/facts/call_sites.h"
 #include "afterglow/facts/links.h"
 #include "afterglow/facts/names.h"
+#include "afterglow/facts/queries.h"
 #include "afterglow/plan/operators.h"
 #include "failures/stage_memory.h"
 #include "phrases.h"
@@ -41,10 +43,10 @@ std::size_t users_operators(const Facts& facts, const model::Execution& executio
 Setup setup_of(const Action& action) {
   if (action.execution != nullptr) return Setup::kNone;
   const model::Job& job = *action.jobs.front();
-  if (job.description.starts_with("Listing leaf files")) return Setup::kListing;
+  if (is_file_listing(job)) return Setup::kListing;
   if (action.stages.size() != 1 || action.writes) return Setup::kNone;
   const model::Stage& stage = *action.stages.front();
-  const std::string_view call = std::string_view(stage.name).substr(0, stage.name.find(" at "));
+  const std::string_view call = action_of(stage.name);
   const bool reads_rows = stage.totals.metrics.input_records > 0;
   if (call == "load" || call == "json" || call == "csv" || call == "xml") {
     return reads_rows ? Setup::kInference : Setup::kFooter;
@@ -98,10 +100,7 @@ std::string Action::site() const {
 std::string Action::shape() const {
   std::string text = site();
   if (planned == nullptr) return text;
-  const bool changed = !planned->initial_plan.operators.empty();
-  for (const model::Operator& op : (changed ? planned->initial_plan : planned->plan).operators) {
-    text += ";" + op.name;
-  }
+  for (const model::Operator& op : plan_as_written(*planned).operators) text += ";" + op.name;
   return text;
 }
 
@@ -144,6 +143,22 @@ std::string label_of(const Facts& facts, const Action& action) {
 std::string fingerprint_of(const Facts& facts, const Action& action) {
   return action.planned != nullptr ? facts.get<Names>().fingerprint(*action.planned)
                                    : stable_hash(action.site());
+}
+
+std::vector<int> job_ids_of(std::span<const Action* const> actions) {
+  std::vector<int> ids;
+  for (const Action* action : actions) {
+    for (const model::Job* job : action->jobs) ids.push_back(job->id);
+  }
+  return ids;
+}
+
+std::vector<int> stage_ids_of(std::span<const Action* const> actions) {
+  std::vector<const model::Stage*> stages;
+  for (const Action* action : actions) {
+    stages.insert(stages.end(), action->stages.begin(), action->stages.end());
+  }
+  return ids_of(stages);
 }
 
 }  // namespace afterglow::facts

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,9 @@ struct Action {
   std::int64_t result_rows = 0;   ///< 0 if the log does not say.
   bool writes = false;
 
-  /// Its description or call site, without the digits that change as a loop turns.
+  /// Its description or call site, without the digits that change with each iteration of a loop.
   std::string site() const;
-  /// The same for the turns of a loop: its site, and its operators without their arguments.
+  /// The same for the iterations of a loop: its site, and its operators without their arguments.
   std::string shape() const;
   std::vector<int> job_ids() const;
 };
@@ -51,5 +52,11 @@ class Actions {
 std::string label_of(const Facts& facts, const Action& action);
 /// The same in every run of the job.
 std::string fingerprint_of(const Facts& facts, const Action& action);
+
+/// The jobs of the actions, in the actions' order.
+std::vector<int> job_ids_of(std::span<const Action* const> actions);
+
+/// Their stages, each once, in order.
+std::vector<int> stage_ids_of(std::span<const Action* const> actions);
 
 }  // namespace afterglow::facts

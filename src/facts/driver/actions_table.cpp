@@ -62,10 +62,7 @@ Table actions_table() {
       .column<&R::job_ids>("job_ids", "All its jobs: `3,4,7`.")
       .column("stage_ids", "The stages that ran for it.",
               [](const R& r) { return ids_of(r.stages); })
-      .column("sql_id", "Its execution, if any.",
-              [](const R& r) {
-                return r.planned != nullptr ? std::optional(r.planned->id) : std::nullopt;
-              })
+      .column("sql_id", "Its execution, if any.", [](const R& r) { return id_of(r.planned); })
       .column("label", "Its description or call site.",
               [](const Facts& f, const R& r) { return label_of(f, r); })
       .column("action_fingerprint", "The same for each repeat of it, in any run.",

@@ -47,55 +47,57 @@ std::vector<Gap> find_gaps(const model::Run& run) {
   return gaps;
 }
 
-/// A loop adds the same steps on every turn, so its plan grows by a steady amount or factor. Calls
-/// that only share a site, as all of PySpark's count() calls do, grow unevenly. A turn may hold
-/// several actions.
-bool grows_steadily(const std::vector<const Action*>& turns) {
-  constexpr std::size_t kMostActionsInTurn = 3;
+/// A loop adds the same steps on every iteration, so its plan grows by a steady amount or factor.
+/// Calls that only share a site, as all of PySpark's count() calls do, grow unevenly. An iteration
+/// may hold several actions.
+bool grows_steadily(const std::vector<const Action*>& iterations) {
+  constexpr std::size_t kMostActionsInIteration = 3;
   constexpr std::size_t kLeastSteps = 4;
   const auto is_steady = [](const std::vector<double>& steps) {
     const double usual = median(steps);
     const auto near = [&](double step) { return std::abs(step - usual) <= 0.35 * usual; };
     return usual > 0 && 3 * std::ranges::count_if(steps, near) >= 2 * std::ssize(steps);
   };
-  for (std::size_t lag = 1; lag <= kMostActionsInTurn && lag + kLeastSteps <= turns.size(); ++lag) {
+  for (std::size_t lag = 1;
+       lag <= kMostActionsInIteration && lag + kLeastSteps <= iterations.size(); ++lag) {
     std::vector<double> amounts;
     std::vector<double> shares;
-    for (std::size_t i = lag; i < turns.size(); ++i) {
-      amounts.push_back(turns[i]->plan_size - turns[i - lag]->plan_size);
-      shares.push_back(amounts.back() / turns[i - lag]->plan_size);
+    for (std::size_t i = lag; i < iterations.size(); ++i) {
+      amounts.push_back(iterations[i]->plan_size - iterations[i - lag]->plan_size);
+      shares.push_back(amounts.back() / iterations[i - lag]->plan_size);
     }
     if (is_steady(amounts) || is_steady(shares)) return true;
   }
   return false;
 }
 
-/// The median wait before a turn in the first third of the loop, if plan and wait both grow.
+/// The median wait before an iteration in the first third of the loop, if plan and wait both grow.
 std::optional<double> early_wait_if_growing(
-    const std::vector<const Action*>& turns,
+    const std::vector<const Action*>& iterations,
     const std::unordered_map<const Action*, model::Millis>& waits) {
-  constexpr std::size_t kLeastTurns = 5;
-  if (turns.size() < kLeastTurns || turns.back()->plan_size < 2 * turns.front()->plan_size ||
-      !grows_steadily(turns)) {
+  constexpr std::size_t kLeastIterations = 5;
+  if (iterations.size() < kLeastIterations ||
+      iterations.back()->plan_size < 2 * iterations.front()->plan_size ||
+      !grows_steadily(iterations)) {
     return std::nullopt;
   }
   std::size_t shrinks = 0;
   std::vector<double> early;
   std::vector<double> late;
-  for (std::size_t i = 1; i < turns.size(); ++i) {
-    shrinks += turns[i]->plan_size < turns[i - 1]->plan_size ? 1 : 0;
-    const auto wait = waits.find(turns[i]);
+  for (std::size_t i = 1; i < iterations.size(); ++i) {
+    shrinks += iterations[i]->plan_size < iterations[i - 1]->plan_size ? 1 : 0;
+    const auto wait = waits.find(iterations[i]);
     if (wait == waits.end()) continue;
-    if (i <= turns.size() / 3) early.push_back(wait->second);
-    if (i >= turns.size() - turns.size() / 3) late.push_back(wait->second);
+    if (i <= iterations.size() / 3) early.push_back(wait->second);
+    if (i >= iterations.size() - iterations.size() / 3) late.push_back(wait->second);
   }
-  if (5 * shrinks > turns.size() || median(late) < 1.3 * median(early)) return std::nullopt;
+  if (5 * shrinks > iterations.size() || median(late) < 1.3 * median(early)) return std::nullopt;
   return median(early);
 }
 
-class GapJudge {
+class GapClassifier {
  public:
-  GapJudge(const Facts& facts, const std::vector<Gap>& gaps)
+  GapClassifier(const Facts& facts, const std::vector<Gap>& gaps)
       : facts_(&facts), actions_(&facts.get<Actions>()), cluster_(&facts.get<Cluster>()) {
     std::unordered_map<const Action*, model::Millis> waits;
     for (const Gap& gap : gaps) {
@@ -110,13 +112,13 @@ class GapJudge {
     for (const auto& loop : loops) {
       const std::optional<double> wait = early_wait_if_growing(loop.second, waits);
       if (!wait) continue;
-      for (const Action* turn : loop.second) early_waits_[turn] = *wait;
+      for (const Action* iteration : loop.second) early_waits_[iteration] = *wait;
     }
   }
 
   bool grows(const Action& action) const { return early_waits_.contains(&action); }
 
-  void judge(Gap& gap) const {
+  void classify(Gap& gap) const {
     const Action* before = gap.before != nullptr ? &actions_->of(*gap.before) : nullptr;
     const Action* after = gap.after != nullptr ? &actions_->of(*gap.after) : nullptr;
     const int plan_size = after != nullptr ? after->plan_size : 0;
@@ -130,7 +132,7 @@ class GapJudge {
                                         ? std::min(before->execution->end, gap.end) - gap.start
                                         : 0;
     if (before == nullptr) {
-      judge_start(gap, !waits && plan_size >= kLargePlan, scale);
+      classify_start(gap, !waits && plan_size >= kLargePlan, scale);
     } else if (before->result_bytes >= kLargeResultBytes ||
                before->result_rows >= kLargeResultRows) {
       gap.cause = GapCause::kResult;
@@ -156,7 +158,7 @@ class GapJudge {
 
  private:
   /// The driver's own start-up begins when its executors are there; until then it may be waiting.
-  void judge_start(Gap& gap, bool large_plan, model::Millis scale) const {
+  void classify_start(Gap& gap, bool large_plan, model::Millis scale) const {
     std::optional<model::Millis> ready;
     for (const model::Executor& executor : facts_->run().executors) {
       if (executor.cores > 0 && executor.added && *executor.added < gap.end) {
@@ -223,17 +225,17 @@ void allow_for_metastore(const Facts& facts, std::vector<Gap>& gaps) {
 }  // namespace
 
 Gaps::Gaps(const Facts& facts) : all(find_gaps(facts.run())) {
-  const GapJudge judge(facts, all);
+  const GapClassifier classifier(facts, all);
   const std::optional<model::Millis> failed_at = facts.get<Failures>().end_of_work;
   for (Gap& gap : all) {
-    judge.judge(gap);
+    classifier.classify(gap);
     // Time after the failure that ended the run holds no work up.
     if (failed_at && gap.end > *failed_at) gap.ordinary_ms = gap.duration();
   }
   name_parts(facts, all);
   allow_for_metastore(facts, all);
   for (const Action& action : facts.get<Actions>().all()) {
-    if (judge.grows(action)) growing.insert(&action);
+    if (classifier.grows(action)) growing.insert(&action);
   }
 }
 

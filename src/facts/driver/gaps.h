@@ -13,7 +13,7 @@ namespace afterglow::facts {
 enum class GapCause : std::uint8_t {
   kStartUp,
   kQuery,     ///< Between the jobs of one query: planning again, building broadcasts.
-  kPlanning,  ///< Of a plan that is very large, or grows with each turn of a loop.
+  kPlanning,  ///< Of a plan that is very large, or grows with each iteration of a loop.
   kResult,    ///< Handling what it had collected.
   kCommit,
   kIdle,  ///< Waiting for a person, or for a stream's next batch.
@@ -40,7 +40,7 @@ struct Gaps {
   explicit Gaps(const Facts& facts);
 
   std::vector<Gap> all;  ///< In order of time; none if no job ran.
-  /// The turns of loops whose plan, and the time to make it, grow from turn to turn.
+  /// The iterations of loops whose plan, and the time to make it, grow with each iteration.
   std::unordered_set<const Action*> growing;
 };
 

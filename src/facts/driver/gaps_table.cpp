@@ -6,27 +6,21 @@
 namespace afterglow::facts {
 namespace {
 
-const std::vector<Gap>& gap_rows(const Facts& facts) { return facts.get<Gaps>().all; }
-
 std::string_view gap_cause_name(const Gap& gap) {
   constexpr std::array kNames = {"start-up", "query", "planning", "result",
                                  "commit",   "idle",  "code"};
   return kNames[static_cast<std::size_t>(gap.cause)];
 }
 
-std::optional<int> job_id_if_any(const model::Job* job) {
-  return job != nullptr ? std::optional(job->id) : std::nullopt;
-}
-
 std::optional<int> action_id_if_any(const Facts& facts, const model::Job* job) {
-  return job_id_if_any(job != nullptr ? facts.get<Actions>().of(*job).jobs.front() : nullptr);
+  return id_of(job != nullptr ? facts.get<Actions>().of(*job).jobs.front() : nullptr);
 }
 
 }  // namespace
 
 Table driver_gaps_table() {
   using R = Gap;
-  return TableOf<gap_rows>("driver_gaps", "Each time in which no job ran.")
+  return TableOf<rows_of<Gaps>>("driver_gaps", "Each time in which no job ran.")
       .column<&R::start>("start_time", "When it began.")
       .column<&R::duration>("duration_ms", "Its length.")
       .column("excess_ms", "How much longer it was than a healthy driver needs.",
@@ -39,9 +33,8 @@ Table driver_gaps_table() {
                               "`planning` of a large or growing plan; a large `result`; a write's "
                               "`commit`; `idle`, in a shell or a stream; else the user's `code`.")
       .column("job_before", "The job that ended as it began.",
-              [](const R& r) { return job_id_if_any(r.before); })
-      .column("job_after", "The job that ended it.",
-              [](const R& r) { return job_id_if_any(r.after); })
+              [](const R& r) { return id_of(r.before); })
+      .column("job_after", "The job that ended it.", [](const R& r) { return id_of(r.after); })
       .column("action_before", "The `job_id` in `actions` of the call that ran `job_before`.",
               [](const Facts& f, const R& r) { return action_id_if_any(f, r.before); })
       .column("action_after", "The same for `job_after`.",

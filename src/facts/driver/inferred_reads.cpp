@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "afterglow/facts/call_sites.h"
 #include "afterglow/facts/links.h"
 #include "afterglow/facts/scans.h"
 #include "driver/actions.h"
@@ -21,7 +22,7 @@ struct InferredRead {
   TextScans scans;
 
   const model::Stage& stage() const { return *action->stages.front(); }
-  std::string call() const { return stage().name.substr(0, stage().name.find(" at ")); }
+  std::string_view call() const { return action_of(stage().name); }
 };
 
 bool may_be_read_by(const InferredRead& read, const TextScans& scans) {

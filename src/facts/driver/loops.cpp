@@ -5,23 +5,23 @@
 #include "afterglow/base/statistics.h"
 #include "afterglow/facts/cluster.h"
 #include "afterglow/facts/commits.h"
-#include "afterglow/facts/links.h"
 #include "afterglow/facts/queries.h"
 #include "afterglow/facts/workload.h"
 #include "afterglow/plan/expression.h"
 #include "afterglow/plan/scan.h"
+#include "data_read.h"
 #include "driver/gaps.h"
 #include "tables/table_of.h"
 
 namespace afterglow::facts {
 namespace {
 
-constexpr std::size_t kLeastLoopTurns = 5;
-/// A longer pause between two turns is a person, or work of another kind.
-constexpr model::Millis kLongestTurnPause = 2000;
+constexpr std::size_t kLeastLoopIterations = 5;
+/// A longer pause between two iterations is a person, or work of another kind.
+constexpr model::Millis kLongestIterationPause = 2000;
 
 struct Loop {
-  std::vector<const Action*> turns;
+  std::vector<const Action*> iterations;
   model::Millis duration_ms = 0;
   model::Millis task_ms = 0;
   std::string column;
@@ -60,8 +60,8 @@ std::map<std::pair<std::string, std::string>, Equality> equalities_of(const Fact
 }
 
 void find_loop_column(const Facts& facts, Loop& loop) {
-  const auto first = equalities_of(facts, *loop.turns.front());
-  const auto second = equalities_of(facts, *loop.turns[1]);
+  const auto first = equalities_of(facts, *loop.iterations.front());
+  const auto second = equalities_of(facts, *loop.iterations[1]);
   for (const auto& [sides, equality] : first) {
     const auto other = second.lower_bound({sides.first, ""});
     if (!second.contains(sides) && other != second.end() && other->first.first == sides.first) {
@@ -81,47 +81,32 @@ std::vector<Loop> loop_rows(const Facts& facts) {
     const model::Millis pause = action.start - busy_until;
     busy_until = std::max(busy_until, action.end);
     if (pause < 0 || action.setup != Setup::kNone || gaps.growing.contains(&action)) continue;
-    // Turns that commit to one table have their own cost and cure.
+    // Iterations that commit to one table have their own cost and cure.
     const Commit* commit = facts.get<Commits>().of(action.execution);
-    if (commit != nullptr && std::cmp_greater_equal(commit->repeats, kLeastLoopTurns)) continue;
+    if (commit != nullptr && std::cmp_greater_equal(commit->repeats, kLeastLoopIterations))
+      continue;
     Loop& loop = by_shape[action.shape()];
-    if (pause > kLongestTurnPause && !loop.turns.empty()) continue;
-    loop.duration_ms += action.end - action.start + (loop.turns.empty() ? 0 : pause);
+    if (pause > kLongestIterationPause && !loop.iterations.empty()) continue;
+    loop.duration_ms += action.end - action.start + (loop.iterations.empty() ? 0 : pause);
     loop.task_ms += action.task_ms;
-    loop.turns.push_back(&action);
+    loop.iterations.push_back(&action);
   }
   std::vector<Loop> loops;
   for (auto& entry : by_shape) {
-    if (entry.second.turns.size() < kLeastLoopTurns) continue;
+    if (entry.second.iterations.size() < kLeastLoopIterations) continue;
     find_loop_column(facts, loops.emplace_back(std::move(entry.second)));
   }
   return loops;
 }
 
-std::vector<int> loop_jobs_from(const Loop& loop, std::size_t turn) {
-  std::vector<int> ids;
-  for (; turn < loop.turns.size(); ++turn) {
-    for (const model::Job* job : loop.turns[turn]->jobs) ids.push_back(job->id);
-  }
-  return ids;
-}
-
-std::vector<int> loop_stages(const Loop& loop) {
-  std::vector<const model::Stage*> stages;
-  for (const Action* turn : loop.turns) {
-    stages.insert(stages.end(), turn->stages.begin(), turn->stages.end());
-  }
-  return ids_of(stages);
-}
-
-std::int64_t rows_of_a_turn(const Loop& loop) {
+std::int64_t rows_per_iteration(const Loop& loop) {
   std::int64_t rows = 0;
-  for (const Action* turn : loop.turns) {
-    for (const model::Stage* stage : turn->stages) {
-      rows += stage->totals.metrics.input_records + stage->totals.metrics.shuffle_read_records;
+  for (const Action* iteration : loop.iterations) {
+    for (const model::Stage* stage : iteration->stages) {
+      rows += rows_read(stage->totals.metrics);
     }
   }
-  return rows / std::ssize(loop.turns);
+  return rows / std::ssize(loop.iterations);
 }
 
 }  // namespace
@@ -132,27 +117,29 @@ Table loops_table() {
                             "Each action that ran five times or more, one after another, with a "
                             "plan of the same shape.")
       .column("label", "Its description or call site.",
-              [](const Facts& f, const R& r) { return label_of(f, *r.turns.front()); })
+              [](const Facts& f, const R& r) { return label_of(f, *r.iterations.front()); })
       .column("action_fingerprint", "As in `actions`.",
-              [](const Facts& f, const R& r) { return fingerprint_of(f, *r.turns.front()); })
-      .column("turns", "How often it ran.", [](const R& r) { return r.turns.size(); })
-      .column("job_ids", "The jobs of all turns.", [](const R& r) { return loop_jobs_from(r, 0); })
+              [](const Facts& f, const R& r) { return fingerprint_of(f, *r.iterations.front()); })
+      .column("turns", "How often it ran.", [](const R& r) { return r.iterations.size(); })
+      .column("job_ids", "The jobs of all turns.",
+              [](const R& r) { return job_ids_of(r.iterations); })
       .column("later_job_ids", "Those after the first two iterations.",
-              [](const R& r) { return loop_jobs_from(r, 2); })
-      .column<loop_stages>("stage_ids", "The stages of all turns.")
+              [](const R& r) { return job_ids_of(std::span(r.iterations).subspan(2)); })
+      .column("stage_ids", "The stages of all turns.",
+              [](const R& r) { return stage_ids_of(r.iterations); })
       .column<&R::duration_ms>("duration_ms",
                                "Wall time, including the driver's time between iterations.")
       .column("utilization_share", "The share of the cluster's slots that its tasks used.",
               [](const Facts& f, const R& r) {
                 return ratio(r.task_ms, 1.0 * r.duration_ms * f.get<Cluster>().slots);
               })
-      .column<rows_of_a_turn>("turn_rows", "The rows that an iteration reads, on average.")
+      .column<rows_per_iteration>("turn_rows", "The rows that an iteration reads, on average.")
       .column<&R::column>("loop_column",
                           "The column that each iteration compares with a different value.")
       .column<&R::bare_column>("bare_column", "0 if it compares a function of that column.")
       .column<&R::prunes>("prunes", "1 if that picks partitions, so that no row is read twice.")
       .column("writes", "1 if each turn writes files.",
-              [](const R& r) { return r.turns.front()->writes; });
+              [](const R& r) { return r.iterations.front()->writes; });
 }
 
 }  // namespace afterglow::facts

@@ -151,9 +151,7 @@ Table side_actions_table() {
                                    "action computes too, unless it fills a cache.")
       .column<&R::call>("call", "`count` or `show`.")
       .column("sql_id", "Its execution; NULL for an RDD.",
-              [](const R& r) {
-                return r.execution != nullptr ? std::optional(r.execution->id) : std::nullopt;
-              })
+              [](const R& r) { return id_of(r.execution); })
       .column("label", "Its description or call site.",
               [](const Facts& f, const R& r) {
                 return r.execution != nullptr ? f.get<Names>().label(*r.execution)

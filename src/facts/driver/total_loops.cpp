@@ -1,11 +1,10 @@
-// Loops in which each turn takes totals, without keys, of the same tables.
+// Loops in which each iteration takes totals, without keys, of the same tables.
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "afterglow/base/text.h"
-#include "afterglow/facts/links.h"
 #include "afterglow/facts/names.h"
 #include "afterglow/plan/relation.h"
 #include "caching/subtrees.h"
@@ -15,8 +14,9 @@ namespace afterglow::facts {
 namespace {
 
 struct TotalsLoop {
-  std::vector<const Action*> turns;
-  std::vector<const Action*> repeats;  ///< The turns that do no work that an earlier one did not.
+  std::vector<const Action*> iterations;
+  std::vector<const Action*>
+      repeats;  ///< The iterations that do no work that an earlier one did not.
   std::set<std::string> seen;
   std::vector<std::string> tables;
 };
@@ -27,18 +27,18 @@ bool takes_totals(const Query& query) {
   return top != nullptr && top->keys.empty();
 }
 
-/// What a turn computes before its own filter and totals. Spark leaves out the joins that a turn
-/// does not need.
-std::string work_of_turn(const ComparedAction& turn) {
-  std::string work = join(plan::tables_of(*turn.query, turn.query->at(0)), ",");
-  for (const model::Operator* op : turn.query->all(plan::Kind::kAggregate)) {
-    const plan::Aggregate& aggregate = *turn.query->aggregate(*op);
+/// What an iteration computes before its own filter and totals. Spark leaves out the joins that an
+/// iteration does not need.
+std::string work_of_iteration(const ComparedAction& iteration) {
+  std::string work = join(plan::tables_of(*iteration.query, iteration.query->at(0)), ",");
+  for (const model::Operator* op : iteration.query->all(plan::Kind::kAggregate)) {
+    const plan::Aggregate& aggregate = *iteration.query->aggregate(*op);
     if (aggregate.keys.empty() || aggregate.partial) continue;
-    work += ";" + std::to_string(turn.query->rows(*op).value_or(0));
+    work += ";" + std::to_string(iteration.query->rows(*op).value_or(0));
   }
   // The ids of their columns tell two caches of one table apart.
-  for (const model::Operator* op : turn.query->all(plan::Kind::kCacheScan)) {
-    if (!op->subqueries.empty()) work += turn.query->at(op->subqueries.front()).text;
+  for (const model::Operator* op : iteration.query->all(plan::Kind::kCacheScan)) {
+    if (!op->subqueries.empty()) work += iteration.query->at(op->subqueries.front()).text;
   }
   return work;
 }
@@ -51,51 +51,38 @@ bool names_line(const Action& action) {
 }
 
 std::vector<TotalsLoop> totals_loop_rows(const Facts& facts) {
-  constexpr std::size_t kLeastTurns = 3;
-  constexpr std::size_t kLeastTurnsWithoutLine = 5;
-  constexpr std::ptrdiff_t kMostActionsInTurn = 3;
+  constexpr std::size_t kLeastIterations = 3;
+  constexpr std::size_t kLeastIterationsWithoutLine = 5;
+  constexpr std::ptrdiff_t kMostActionsInIteration = 3;
   std::vector<TotalsLoop> loops;
   std::map<std::string, std::size_t> by_site;
-  for (const ComparedAction& turn : facts.get<Subtrees>().actions) {
-    if (!takes_totals(*turn.query)) continue;
-    std::vector<std::string> tables = plan::tables_of(*turn.query, turn.query->at(0));
+  for (const ComparedAction& iteration : facts.get<Subtrees>().actions) {
+    if (!takes_totals(*iteration.query)) continue;
+    std::vector<std::string> tables = plan::tables_of(*iteration.query, iteration.query->at(0));
     std::ranges::sort(tables);
-    const std::string site = turn.action->site();
+    const std::string site = iteration.action->site();
     const auto known = by_site.find(site);
     const bool goes_on =
         known != by_site.end() &&
-        turn.action - loops[known->second].turns.back() <= kMostActionsInTurn &&
-        (names_line(*turn.action) || (tables == loops[known->second].tables &&
-                                      loops[known->second].seen.contains(work_of_turn(turn))));
+        iteration.action - loops[known->second].iterations.back() <= kMostActionsInIteration &&
+        (names_line(*iteration.action) ||
+         (tables == loops[known->second].tables &&
+          loops[known->second].seen.contains(work_of_iteration(iteration))));
     if (!goes_on) {
       by_site[site] = loops.size();
       loops.push_back({.tables = std::move(tables)});
     }
     TotalsLoop& loop = loops[by_site[site]];
-    loop.turns.push_back(turn.action);
-    if (!loop.seen.insert(work_of_turn(turn)).second) loop.repeats.push_back(turn.action);
+    loop.iterations.push_back(iteration.action);
+    if (!loop.seen.insert(work_of_iteration(iteration)).second)
+      loop.repeats.push_back(iteration.action);
   }
   std::erase_if(loops, [](const TotalsLoop& loop) {
-    return loop.turns.size() <
-               (names_line(*loop.turns[0]) ? kLeastTurns : kLeastTurnsWithoutLine) ||
+    return loop.iterations.size() <
+               (names_line(*loop.iterations[0]) ? kLeastIterations : kLeastIterationsWithoutLine) ||
            loop.repeats.empty();
   });
   return loops;
-}
-
-std::vector<int> jobs_of_turns(const std::vector<const Action*>& turns) {
-  std::vector<int> ids;
-  for (const Action* turn : turns) {
-    for (const model::Job* job : turn->jobs) ids.push_back(job->id);
-  }
-  return ids;
-}
-
-std::vector<int> stages_of_turns(const std::vector<const Action*>& turns) {
-  std::vector<const model::Stage*> stages;
-  for (const Action* turn : turns)
-    stages.insert(stages.end(), turn->stages.begin(), turn->stages.end());
-  return ids_of(stages);
 }
 
 }  // namespace
@@ -105,24 +92,25 @@ Table totals_loops_table() {
   return TableOf<totals_loop_rows>("totals_loops",
                                    "Each call that took totals without keys three times or more in "
                                    "a row, as a loop over columns does.")
-      .column("sql_id", "Its first execution.", [](const R& r) { return r.turns[0]->planned->id; })
+      .column("sql_id", "Its first execution.",
+              [](const R& r) { return r.iterations[0]->planned->id; })
       .column("site", "Its call site.",
-              [](const R& r) { return r.turns[0]->execution->description; })
+              [](const R& r) { return r.iterations[0]->execution->description; })
       .column("label", "What to call it.",
-              [](const Facts& f, const R& r) { return label_of(f, *r.turns[0]); })
+              [](const Facts& f, const R& r) { return label_of(f, *r.iterations[0]); })
       .column("action_fingerprint", "As in `actions`.",
-              [](const Facts& f, const R& r) { return fingerprint_of(f, *r.turns[0]); })
-      .column("turns", "How often it ran.", [](const R& r) { return r.turns.size(); })
+              [](const Facts& f, const R& r) { return fingerprint_of(f, *r.iterations[0]); })
+      .column("turns", "How often it ran.", [](const R& r) { return r.iterations.size(); })
       .column("job_ids", "The jobs of all turns.",
-              [](const R& r) { return jobs_of_turns(r.turns); })
-      .column("stage_ids", "Their stages.", [](const R& r) { return stages_of_turns(r.turns); })
+              [](const R& r) { return job_ids_of(r.iterations); })
+      .column("stage_ids", "Their stages.", [](const R& r) { return stage_ids_of(r.iterations); })
       .column("repeats", "The turns that computed the same rows as an earlier one.",
               [](const R& r) { return r.repeats.size(); })
-      .column("repeated_job_ids", "Their jobs.",
-              [](const R& r) { return jobs_of_turns(r.repeats); })
+      .column("repeated_job_ids", "Their jobs.", [](const R& r) { return job_ids_of(r.repeats); })
       .column("duration_ms", "The wall time of all turns.", [](const R& r) {
         model::Millis ms = 0;
-        for (const Action* turn : r.turns) ms += turn->execution->end - turn->execution->start;
+        for (const Action* iteration : r.iterations)
+          ms += iteration->execution->end - iteration->execution->start;
         return ms;
       });
 }

@@ -104,10 +104,6 @@ std::size_t last_place_of(std::string_view phrase, std::string_view text) {
   return last;
 }
 
-std::string base_name(std::string_view path) {
-  return std::string(path.substr(path.rfind('/') + 1));
-}
-
 /// Takes the innermost frame that is the user's own, and the line that names the exception.
 void read_python_traceback(std::string_view traceback, ErrorText& error) {
   const std::vector<std::string_view> lines = split(traceback, '\n');
@@ -126,7 +122,8 @@ void read_python_traceback(std::string_view traceback, ErrorText& error) {
     const bool library = contains_any(path, {"-packages/", "/lib/python"});
     if (library && !error.user_code.empty() && (own || !contains(path, "-packages/"))) continue;
     own = !library;
-    error.user_code = base_name(path) + ":" + std::string(text_after(lines[i], ", line ", ","));
+    error.user_code = std::string(without_folders(path)) + ":" +
+                      std::string(text_after(lines[i], ", line ", ","));
     error.function = text_after(lines[i], ", in ", "\n");
     const bool quoted = i + 1 < lines.size() && lines[i + 1].starts_with("    ");
     error.source_line = quoted ? shorten(lines[i + 1], kErrorWidth) : "";
@@ -148,7 +145,7 @@ void read_java_trace(std::string_view text, ErrorText& error) {
   const std::size_t start = cause == std::string_view::npos ? 0 : cause + 1;
   if (error.line.empty()) error.line = error_line_at(text, start);
   if (error.cause != Cause::kUserCode && error.cause != Cause::kData) return;
-  error.user_code = base_name(text_after(text, "was called from\n", "\n"));
+  error.user_code = without_folders(text_after(text, "was called from\n", "\n"));
   if (error.user_code.empty()) error.user_code = first_user_frame(text.substr(start));
   if (error.user_code.empty()) error.user_code = first_user_frame(text.substr(0, start));
 }

@@ -123,12 +123,13 @@ class FailureTracer {
     model::Millis last_work = 0;
     for (const model::Job& job : run_->jobs) last_work = std::max(last_work, job.completed);
     for (int i = 0; i < std::ssize(run_->executors); ++i) {
-      const ErrorText* fate = causes_.fate(i);
+      const ErrorText* loss_cause = causes_.loss_cause(i);
       const std::optional<model::Millis> removed = run_->executors[i].removed;
-      if (fate == nullptr || !removed) continue;
-      const bool explained = fate->cause == Cause::kHeap && failures_.contains({Cause::kHeap, ""});
+      if (loss_cause == nullptr || !removed) continue;
+      const bool explained =
+          loss_cause->cause == Cause::kHeap && failures_.contains({Cause::kHeap, ""});
       if (explained || *removed < std::min(end, last_work)) {
-        failure_of(*fate, *removed, nullptr).lost_executors.insert(i);
+        failure_of(*loss_cause, *removed, nullptr).lost_executors.insert(i);
       }
     }
   }

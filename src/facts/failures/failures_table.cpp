@@ -13,8 +13,6 @@
 namespace afterglow::facts {
 namespace {
 
-const std::vector<Failure>& failure_rows(const Facts& facts) { return facts.get<Failures>().all; }
-
 std::vector<int> listed_ids(const std::set<int>& ids) { return {ids.begin(), ids.end()}; }
 
 /// A run that survives one of these was lucky.
@@ -110,9 +108,10 @@ bool failed_stage_reads_files(const model::Stage& stage) {
 
 Table failures_table() {
   using R = Failure;
-  return TableOf<failure_rows>("failures",
-                               "Each first cause of failed tasks, lost executors, and failed jobs "
-                               "or queries, with all that followed from it.")
+  return TableOf<rows_of<Failures>>(
+             "failures",
+             "Each first cause of failed tasks, lost executors, and failed jobs "
+             "or queries, with all that followed from it.")
       .column("cause", "The `failure.` rule that reports it: `heap`, `node-lost`...",
               [](const R& r) { return to_string(r.cause); })
       .column<&R::presumed>("presumed", "1 if the cause is likely, but the log does not name it.")
@@ -124,9 +123,7 @@ Table failures_table() {
               [](const Facts& f, const R& r) { return failure_severity(f, r); })
       .column<&R::time>("first_time", "When it first showed.")
       .column("sql_id", "The execution in which it showed.",
-              [](const R& r) {
-                return r.execution != nullptr ? std::optional(r.execution->id) : std::nullopt;
-              })
+              [](const R& r) { return id_of(r.execution); })
       .column<failed_batch>("batch_id", "The batch of a stream that this execution ran.")
       .column<of_failed_stage<failed_stage_id>>("stage_id", "The stage in which it showed.")
       .column("stage_ids", "All the stages that it hit.",

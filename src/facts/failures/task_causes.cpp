@@ -29,7 +29,7 @@ ErrorText read_task_failure(const model::TaskFailure& failure) {
 }
 
 /// An error that Spark's own code throws as the JVM around it goes down.
-bool may_be_fallout(const ErrorText& error) {
+bool may_follow_from_shutdown(const ErrorText& error) {
   return error.cause == Cause::kPythonWorker || error.cause == Cause::kStopped ||
          error.cause == Cause::kUnexplained ||
          (error.cause == Cause::kUserCode && error.user_code.empty());
@@ -52,12 +52,11 @@ TaskCauses::TaskCauses(const Facts& facts) {
   texts_.resize(run.task_failures.size());
   for_each_on_threads(facts.threads(), texts_.size(), kBatch,
                       [&](std::size_t i) { texts_[i] = read_task_failure(run.task_failures[i]); });
-  const std::string_view manager = facts.get<Cluster>().manager;
-  find_fates(run, manager == "yarn" || manager == "kubernetes");
+  find_loss_causes(run, facts.get<Cluster>().limits_containers());
   trace(run);
 }
 
-void TaskCauses::find_fates(const model::Run& run, bool in_container) {
+void TaskCauses::find_loss_causes(const model::Run& run, bool in_container) {
   losses_.resize(run.executors.size());
   for (std::size_t i = 0; i < run.executors.size(); ++i) {
     const model::Executor& executor = run.executors[i];
@@ -73,16 +72,16 @@ void TaskCauses::find_fates(const model::Run& run, bool in_container) {
       last_out_of_heap[failed.task->executor] = &failed;
     }
   }
-  fates_.resize(run.executors.size());
-  for (std::size_t i = 0; i < fates_.size(); ++i) {
+  loss_causes_.resize(run.executors.size());
+  for (std::size_t i = 0; i < loss_causes_.size(); ++i) {
     if (!losses_[i]) continue;
-    fates_[i] = &*losses_[i];
+    loss_causes_[i] = &*losses_[i];
     // YARN kills a JVM that runs out of heap, so its exit status is that of any signal.
-    const bool vague = fates_[i]->cause == Cause::kExecutorLost || fates_[i]->presumed;
+    const bool vague = loss_causes_[i]->cause == Cause::kExecutorLost || loss_causes_[i]->presumed;
     const FailedTask* heap = last_out_of_heap[i];
     if (vague && heap != nullptr &&
         run.executors[i].removed.value_or(heap->task->finish) - heap->task->finish < kDyingMs) {
-      fates_[i] = &texts_[heap->task->failure];
+      loss_causes_[i] = &texts_[heap->task->failure];
     }
   }
 }
@@ -92,7 +91,7 @@ void TaskCauses::trace(const model::Run& run) {
   std::map<model::Millis, int> lost_at;
   for (std::size_t i = 0; i < run.executors.size(); ++i) {
     position[run.executors[i].id] = static_cast<int>(i);
-    if (fates_[i] != nullptr && run.executors[i].removed) {
+    if (loss_causes_[i] != nullptr && run.executors[i].removed) {
       lost_at[*run.executors[i].removed] = static_cast<int>(i);
     }
   }
@@ -115,7 +114,7 @@ void TaskCauses::trace(const model::Run& run) {
       }
     } else if (failed.cause->cause == Cause::kHeap) {
       out_of_heap[task.executor] = &failed;
-    } else if (may_be_fallout(*failed.cause)) {
+    } else if (may_follow_from_shutdown(*failed.cause)) {
       const FailedTask* heap = out_of_heap[task.executor];
       const std::optional<model::Millis> removed = run.executors[task.executor].removed;
       if (heap != nullptr && task.finish - heap->task->finish < kDyingMs) {
@@ -124,8 +123,8 @@ void TaskCauses::trace(const model::Run& run) {
         source = task.executor;
       }
     }
-    if (source && fates_[*source] != nullptr) {
-      failed.cause = fates_[*source];
+    if (source && loss_causes_[*source] != nullptr) {
+      failed.cause = loss_causes_[*source];
       failed.lost_executor = source;
     }
   }

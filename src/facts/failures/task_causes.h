@@ -26,15 +26,15 @@ class TaskCauses {
   /// In order of their ends.
   const std::vector<FailedTask>& tasks() const { return tasks_; }
   /// Why an executor was lost; null if it stayed, or if Spark let it go.
-  const ErrorText* fate(int executor) const { return fates_[executor]; }
+  const ErrorText* loss_cause(int executor) const { return loss_causes_[executor]; }
 
  private:
-  void find_fates(const model::Run& run, bool in_container);
+  void find_loss_causes(const model::Run& run, bool in_container);
   void trace(const model::Run& run);
 
   std::vector<ErrorText> texts_;                  ///< Parallel to Run::task_failures.
   std::vector<std::optional<ErrorText>> losses_;  ///< These two are parallel to Run::executors.
-  std::vector<const ErrorText*> fates_;
+  std::vector<const ErrorText*> loss_causes_;
   std::vector<FailedTask> tasks_;
 };
 

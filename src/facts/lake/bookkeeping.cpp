@@ -11,8 +11,7 @@ constexpr std::string_view kDeltaState = "Delta Table State";
 std::string delta_log_label(std::string_view text) {
   const std::size_t end = text.find("/_delta_log");
   if (end == std::string_view::npos) return "Delta's log";
-  const std::string_view path = text.substr(0, end);
-  return "Delta's log of " + std::string(path.substr(path.rfind('/') + 1));
+  return "Delta's log of " + std::string(without_folders(text.substr(0, end)));
 }
 
 /// Descriptions cannot tell: Delta's queries take that of whatever first needs them.
@@ -32,7 +31,7 @@ std::string delta_log_in(const model::Plan& plan) {
   return label;
 }
 
-std::string upkeep_in(const model::Job& job) {
+std::string maintenance_in(const model::Job& job) {
   // Iceberg's procedures name the job group.
   if (job.group.starts_with("REWRITE-")) return "Iceberg's compaction";
   if (job.group.starts_with("EXPIRE-SNAPSHOTS") || job.group.starts_with("DELETE-ORPHAN-FILES")) {
@@ -56,8 +55,8 @@ Bookkeeping::Bookkeeping(const Facts& facts) : run_(&facts.run()) {
         execution.job_ids.empty() ? nullptr : run_->find_job(execution.job_ids.front());
     std::string label = delta_log_in(execution.plan);
     // Hudi's jobs all run in the user's own command.
-    if (label.empty() && job != nullptr && !upkeep_in(*job).starts_with("Hudi")) {
-      label = upkeep_in(*job);
+    if (label.empty() && job != nullptr && !maintenance_in(*job).starts_with("Hudi")) {
+      label = maintenance_in(*job);
     }
     executions_.push_back(std::move(label));
   }
@@ -76,7 +75,7 @@ std::string Bookkeeping::of(const model::Stage& stage) const {
     }
   }
   const model::Job* job = stage.job_id ? run_->find_job(*stage.job_id) : nullptr;
-  return job != nullptr ? upkeep_in(*job) : "";
+  return job != nullptr ? maintenance_in(*job) : "";
 }
 
 }  // namespace afterglow::facts

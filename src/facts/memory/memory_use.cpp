@@ -27,7 +27,7 @@ double fullest_wave(const model::Run& run, int slots) {
 }
 
 void note_memory_errors(const model::Run& run, const Cluster& cluster, MemoryUse& use) {
-  const bool in_container = cluster.manager == "yarn" || cluster.manager == "kubernetes";
+  const bool in_container = cluster.limits_containers();
   const auto note = [&](const std::optional<ErrorText>& error) {
     if (!error) return;
     use.out_of_heap |= error->cause == Cause::kHeap || error->cause == Cause::kExecutionMemory;
@@ -50,7 +50,6 @@ void note_memory_errors(const model::Run& run, const Cluster& cluster, MemoryUse
 }  // namespace
 
 MemoryUse memory_use_of(const Facts& facts) {
-  constexpr double kReserved = 300 * kMiB;
   constexpr double kLongGc = 0.1;
   const model::Run& run = facts.run();
   const Cluster& cluster = facts.get<Cluster>();
@@ -78,7 +77,7 @@ MemoryUse memory_use_of(const Facts& facts) {
   const double fraction =
       std::clamp(model::Settings(run).number("spark.memory.fraction").value_or(0.6), 0.01, 1.0);
   use.pool_heap_bytes =
-      std::min<double>(kReserved + (execution + storage) / fraction, cluster.heap_bytes);
+      std::min<double>(kReservedHeap + (execution + storage) / fraction, cluster.heap_bytes);
 
   model::TaskMetrics totals;
   for (const model::Stage& stage : run.stages) {

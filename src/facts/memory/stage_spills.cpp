@@ -9,6 +9,7 @@
 #include "afterglow/facts/names.h"
 #include "afterglow/facts/task_source.h"
 #include "afterglow/model/settings.h"
+#include "data_read.h"
 #include "skew/skews.h"
 
 namespace afterglow::facts {
@@ -45,7 +46,7 @@ void measure_spill(const Cluster& cluster, StageSpill& spill) {
       needs.push_back(
           std::max(spill.task_memory, metrics.memory_spilled_bytes + spill.task_memory / 2));
     }
-    if (metrics.disk_spilled_bytes + metrics.input_records + metrics.shuffle_read_records > 0) {
+    if (metrics.disk_spilled_bytes + rows_read(metrics) > 0) {
       ++spill.tasks;
     }
   }
@@ -88,8 +89,7 @@ bool only_hot_tasks_spill(const Facts& facts, const StageSpill& spill) {
 /// The setting that makes a task spill after fewer rows than it had, whatever memory is free.
 std::string_view forcing_setting(const Facts& facts, const StageSpill& spill) {
   const model::TaskMetrics& totals = spill.stage->totals.metrics;
-  const double rows =
-      std::max(totals.shuffle_read_records + totals.input_records, totals.shuffle_write_records);
+  const double rows = std::max(rows_read(totals), totals.shuffle_write_records);
   const auto spilled_by = [&](std::string_view name) {
     return std::ranges::any_of(spill.spillers, [&](const auto& op) { return contains(op, name); });
   };

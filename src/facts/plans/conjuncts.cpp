@@ -38,9 +38,7 @@ Table conjuncts_table() {
              "Each condition on a scan's rows, with filters split at their ANDs. "
              "The operator is the scan.")
       .column("filter_id", "The Filter that tests it; NULL if the scan alone does.",
-              [](const R& r) {
-                return r.filter != nullptr ? std::optional(r.filter->id) : std::nullopt;
-              })
+              [](const R& r) { return id_of(r.filter); })
       .column<use_of_conjunct>("use",
                                "It chooses a `partition`, is `pushed` to the source, is `residual` "
                                "work on every row, or is a check that may be `implied`.")

@@ -30,7 +30,6 @@ JoinInput measure_join_input(const Facts& facts, const Query& query, const model
   }
   if (query.kind(*at) == kShuffleRead) {
     input.skewed_partitions = at->metric("number of skewed partitions");
-    input.skew_splits = at->metric("number of skewed partition splits");
     at = &query.below(*at, {kShuffleRead});
   }
   if (query.kind(*at) == kShuffle) {
@@ -43,15 +42,13 @@ JoinInput measure_join_input(const Facts& facts, const Query& query, const model
   return input;
 }
 
-const std::vector<JoinFacts>& join_rows(const Facts& facts) { return facts.get<Joins>().all; }
-
 struct SideColumnNames {
   std::string_view id, source, keys, stage, rows, bytes, shuffle_bytes, can_broadcast, can_split,
       skewed_partitions;
 };
 
 template <plan::Side kSide>
-void add_side_columns(TableOf<join_rows>& table, const SideColumnNames& names) {
+void add_side_columns(TableOf<rows_of<Joins>>& table, const SideColumnNames& names) {
   using R = JoinFacts;
   table
       .column(names.id, "The operator that gives that side.",
@@ -107,7 +104,7 @@ const JoinFacts* Joins::find(const model::Execution& execution, const model::Ope
 
 Table joins_table() {
   using R = JoinFacts;
-  auto table = site_table<join_rows>("joins", "Each join, with both of its inputs.");
+  auto table = site_table<rows_of<Joins>>("joins", "Each join, with both of its inputs.");
   table.column("name", "The operator's name.", [](const R& r) { return r.op->name; })
       .column("strategy",
               "`broadcast_hash`, `shuffled_hash`, `sort_merge`, `nested_loop` or `cartesian`.",
@@ -125,7 +122,7 @@ Table joins_table() {
               [](const R& r) {
                 const model::Operator* op =
                     r.build_side ? r.input(*r.build_side).broadcast : nullptr;
-                return op != nullptr ? std::optional(op->id) : std::nullopt;
+                return id_of(op);
               })
       .column<&R::skew_split>("skew_split", "1 if adaptive execution split skewed partitions.")
       .column<&R::rows>("output_rows", "The rows that it gave.");

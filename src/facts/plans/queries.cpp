@@ -15,6 +15,11 @@ const Query& query_of(const Facts& facts, const model::Execution& execution) {
   return facts.get<Queries>().all[facts.run().index_of(execution)];
 }
 
+const Query* query_of(const Facts& facts, const model::Stage& stage) {
+  const model::Execution* execution = facts.run().find_execution(stage.sql_id);
+  return execution != nullptr ? &query_of(facts, *execution) : nullptr;
+}
+
 Site site_of(const Facts& facts, const Query& query, const Operator& op) {
   return {&query, &op, facts.get<Links>().main_stage(query.execution(), op)};
 }
@@ -25,14 +30,6 @@ std::vector<Site> sites_of(const Facts& facts, plan::Kind kind) {
     for (const Operator* op : query.all(kind)) sites.push_back(site_of(facts, query, *op));
   }
   return sites;
-}
-
-std::optional<std::int64_t> any_metric(const Operator& op,
-                                       std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    if (const auto value = op.metric(name)) return value;
-  }
-  return std::nullopt;
 }
 
 std::optional<model::Millis> timer_ms(const Operator& op,

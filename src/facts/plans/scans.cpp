@@ -22,8 +22,6 @@ ScanFacts measure_scan(const Site& site) {
   return scan;
 }
 
-const std::vector<ScanFacts>& scan_rows(const Facts& facts) { return facts.get<Scans>().all; }
-
 std::string scanned_columns(const ScanFacts& scan) {
   std::vector<std::string> names;
   for (const plan::Attribute& column : scan.output) names.push_back(column.name);
@@ -46,7 +44,7 @@ const ScanFacts* Scans::find(const model::Execution& execution, const model::Ope
 
 Table scans_table() {
   using R = ScanFacts;
-  return site_table<scan_rows>("scans", "Each read of files, a table or a database.")
+  return site_table<rows_of<Scans>>("scans", "Each read of files, a table or a database.")
       .column<&R::name>("name", "The table's name, or else the folder's.")
       .column<&R::table>("table_name", "`db.t`; NULL for a read by path.")
       .column<&R::path>("path", "The first location, above any partition folders.")

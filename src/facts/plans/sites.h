@@ -11,10 +11,6 @@
 
 namespace afterglow::facts {
 
-inline std::optional<int> id_of(const model::Stage* stage) {
-  return stage != nullptr ? std::optional(stage->id) : std::nullopt;
-}
-
 /// The row for an operator, among rows in order of execution and operator; or null.
 template <class Row>
 const Row* find_site(const std::vector<Row>& rows, const model::Execution& execution,

@@ -42,8 +42,8 @@ bool tests_joined_text(const std::optional<Comparison>& test) {
 }
 
 /// A term on a partition column that Spark left above the scan.
-std::optional<PartitionMiss> stranded_term(const FilteredScan& filtered,
-                                           const plan::Expression& term) {
+std::optional<PartitionMiss> unpushed_partition_filter(const FilteredScan& filtered,
+                                                       const plan::Expression& term) {
   const plan::Scan& scan = *filtered.scan;
   const std::string column = unpruned_column_in(scan, term.text);
   if (column.empty() || contains(term.text, "ubquery") || plan::is_nondeterministic(term.text))
@@ -141,7 +141,7 @@ std::optional<PartitionMiss> partition_miss_of(const FilteredScan& filtered) {
   const plan::Scan& scan = *filtered.scan;
   if (scan.partition_columns.empty() || scan.truncated.partition_filters) return std::nullopt;
   for (const plan::Expression* term : filtered.terms) {
-    if (auto miss = stranded_term(filtered, *term)) return miss;
+    if (auto miss = unpushed_partition_filter(filtered, *term)) return miss;
   }
   if (scan.prunes_statically() || !scan.dynamic_filters.empty() || filtered.row_function != nullptr)
     return std::nullopt;

@@ -61,10 +61,6 @@ void price_as_sets(const DistinctCounts& counts, RowFlow& flow) {
                            counts.values * step_cost::kSetValueMs);
 }
 
-const std::vector<DistinctCounts>& distinct_count_rows(const Facts& facts) {
-  return facts.get<AllDistinctCounts>().all;
-}
-
 }  // namespace
 
 AllDistinctCounts::AllDistinctCounts(const Facts& facts) {
@@ -79,7 +75,7 @@ AllDistinctCounts::AllDistinctCounts(const Facts& facts) {
 
 Table distinct_counts_table() {
   using R = DistinctCounts;
-  return site_table<distinct_count_rows>(
+  return site_table<rows_of<AllDistinctCounts>>(
              "distinct_counts",
              "Each Expand for several COUNT(DISTINCT), where sets of the values would give the "
              "same counts.")

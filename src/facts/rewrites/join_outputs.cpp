@@ -5,10 +5,10 @@
 #include "afterglow/base/statistics.h"
 #include "afterglow/base/text.h"
 #include "afterglow/facts/joins.h"
+#include "afterglow/plan/aggregates.h"
 #include "afterglow/plan/views.h"
 #include "plans/conditions.h"
 #include "plans/sites.h"
-#include "rewrites/row_flow.h"
 
 namespace afterglow::facts {
 namespace {
@@ -17,8 +17,8 @@ using model::Operator;
 using plan::Side;
 
 /// A join, and a later step that shrinks its output.
-struct JoinOutlet : JoinFacts {
-  const Operator* outlet = nullptr;
+struct ReducedJoin : JoinFacts {
+  const Operator* reducer = nullptr;
   Side side = Side::kLeft;  ///< The one to aggregate or make distinct first.
   std::vector<int> stage_ids;
   plan::Aggregate aggregate;
@@ -29,7 +29,7 @@ std::int64_t larger_input(const JoinFacts& join) {
 }
 
 /// Whether a few tasks gave most of the rows, which is skew and has a fix of its own.
-bool is_lopsided(const JoinFacts& join) {
+bool has_skewed_output(const JoinFacts& join) {
   const model::Metric* rows = join.op->find_metric("number of output rows");
   if (join.skew_split || join.stage == nullptr || rows == nullptr) return join.skew_split;
   const model::StageMetric* given = join.stage->find_metric(rows->accumulator_id);
@@ -42,7 +42,7 @@ bool is_lopsided(const JoinFacts& join) {
 /// Whether the aggregate can be taken of `side` first, and of those results after the join.
 bool can_aggregate_first(const JoinFacts& join, const plan::Aggregate& aggregate, Side side) {
   return std::ranges::all_of(aggregate.functions, [&](const std::string& function) {
-    return can_be_taken_twice(function) &&
+    return plan::can_be_split(function) &&
            comes_from(*join.query, *join.input(side).top, join.query->lineage().expand(function));
   });
 }
@@ -55,8 +55,8 @@ bool keeps_any_row(const plan::Aggregate& aggregate) {
          });
 }
 
-/// Its join keys, and what the outlet groups it by.
-std::string grain_of(const JoinOutlet& row, Side side) {
+/// Its join keys, and what the reducer groups it by.
+std::string grouping_columns(const ReducedJoin& row, Side side) {
   std::vector<std::string> columns = row.keys(side);
   std::vector<std::string> later = row.aggregate.keys;
   later.push_back(row.condition);
@@ -68,7 +68,7 @@ std::string grain_of(const JoinOutlet& row, Side side) {
 }
 
 /// Follows the rows up to the first step that leaves a tenth of them or less.
-void find_outlet(const Facts& facts, JoinOutlet& row) {
+void find_reducer(const Facts& facts, ReducedJoin& row) {
   using enum plan::Kind;
   const Query& query = *row.query;
   for (const Operator* at = row.op; at != nullptr && query.kind(*at) != kSubquery;
@@ -80,65 +80,66 @@ void find_outlet(const Facts& facts, JoinOutlet& row) {
     const std::optional<std::int64_t> rows = at->metric("number of output rows");
     if (!rows || *rows > row.rows.value_or(0) / 10) continue;
     const plan::Kind kind = query.kind(*at);
-    if (kind == kJoin || kind == kFilter || kind == kAggregate) row.outlet = at;
+    if (kind == kJoin || kind == kFilter || kind == kAggregate) row.reducer = at;
     return;
   }
 }
 
-std::vector<JoinOutlet> join_explosion_rows(const Facts& facts) {
-  std::vector<JoinOutlet> rows;
+std::vector<ReducedJoin> join_explosion_rows(const Facts& facts) {
+  std::vector<ReducedJoin> rows;
   for (const JoinFacts& join : facts.get<Joins>().all) {
     if (join.left_keys.empty() || !join.inputs[0].rows || !join.inputs[1].rows ||
         join.rows.value_or(0) / 2 < std::max<std::int64_t>(larger_input(join), 1) ||
-        is_lopsided(join)) {
+        has_skewed_output(join)) {
       continue;
     }
-    JoinOutlet& row = rows.emplace_back(JoinOutlet{join});
-    find_outlet(facts, row);
-    if (row.outlet != nullptr && join.query->aggregate(*row.outlet) != nullptr) {
-      row.aggregate = *join.query->aggregate(*row.outlet);
+    ReducedJoin& row = rows.emplace_back(ReducedJoin{join});
+    find_reducer(facts, row);
+    if (row.reducer != nullptr && join.query->aggregate(*row.reducer) != nullptr) {
+      row.aggregate = *join.query->aggregate(*row.reducer);
     }
     const bool right = can_aggregate_first(join, row.aggregate, Side::kRight);
     const bool either = right == can_aggregate_first(join, row.aggregate, Side::kLeft);
-    const bool finer = grain_of(row, Side::kRight).size() > grain_of(row, Side::kLeft).size();
+    const bool finer =
+        grouping_columns(row, Side::kRight).size() > grouping_columns(row, Side::kLeft).size();
     row.side = (either ? !finer : right) ? Side::kRight : Side::kLeft;
   }
   return rows;
 }
 
-std::string_view discarding_step(const JoinOutlet& row) {
-  if (row.outlet == nullptr) return "";
-  const plan::Kind kind = row.query->kind(*row.outlet);
+std::string_view discarding_step(const ReducedJoin& row) {
+  if (row.reducer == nullptr) return "";
+  const plan::Kind kind = row.query->kind(*row.reducer);
   if (kind != plan::Kind::kAggregate) return to_string(kind);
   if (row.aggregate.functions.empty()) return "distinct";
   if (keeps_any_row(row.aggregate)) return "dropDuplicates";
   return can_aggregate_first(row, row.aggregate, row.side) ? "aggregate" : "summary";
 }
 
-std::string outlet_condition(const JoinOutlet& row) {
-  if (row.outlet == nullptr) return "";
-  if (const auto* next = row.query->join(*row.outlet)) return next->describe();
-  if (const auto* filter = row.query->filter(*row.outlet)) {
+std::string reducer_condition(const ReducedJoin& row) {
+  if (row.reducer == nullptr) return "";
+  if (const auto* next = row.query->join(*row.reducer)) return next->describe();
+  if (const auto* filter = row.query->filter(*row.reducer)) {
     const std::string condition = row.query->lineage().expand(join(filter->conjuncts, " AND "));
     return plan::to_sql(row.query->expression(condition));
   }
   return plan::display(row.aggregate.keys);
 }
 
-std::vector<JoinOutlet> late_aggregation_rows(const Facts& facts) {
-  std::vector<JoinOutlet> rows;
+std::vector<ReducedJoin> late_aggregation_rows(const Facts& facts) {
+  std::vector<ReducedJoin> rows;
   for (const JoinFacts& join : facts.get<Joins>().all) {
-    const Operator* outlet = join.query->above(*join.op, {plan::Kind::kProject});
+    const Operator* reducer = join.query->above(*join.op, {plan::Kind::kProject});
     if (!join.shuffles() || join.type != plan::JoinType::kInner || !join.condition.empty() ||
-        !join.rows || outlet == nullptr || is_lopsided(join)) {
+        !join.rows || reducer == nullptr || has_skewed_output(join)) {
       continue;
     }
-    JoinOutlet row{join, outlet,
-                   join.inputs[0].rows > join.inputs[1].rows ? Side::kLeft : Side::kRight};
-    if (const plan::Aggregate* aggregate = join.query->aggregate(*outlet))
+    ReducedJoin row{join, reducer,
+                    join.inputs[0].rows > join.inputs[1].rows ? Side::kLeft : Side::kRight};
+    if (const plan::Aggregate* aggregate = join.query->aggregate(*reducer))
       row.aggregate = *aggregate;
     if (row.aggregate.partial && can_aggregate_first(join, row.aggregate, row.side) &&
-        grain_of(row, row.side) == columns_in(join.keys(row.side))) {
+        grouping_columns(row, row.side) == columns_in(join.keys(row.side))) {
       rows.push_back(std::move(row));
     }
   }
@@ -146,8 +147,8 @@ std::vector<JoinOutlet> late_aggregation_rows(const Facts& facts) {
 }
 
 template <auto kRows>
-TableOf<kRows> join_outlet_table(std::string_view name, std::string_view doc) {
-  using R = JoinOutlet;
+TableOf<kRows> reduced_join_table(std::string_view name, std::string_view doc) {
+  using R = ReducedJoin;
   auto table = site_table<kRows>(name, doc);
   table.column("name", "The operator's name.", [](const R& r) { return r.op->name; })
       .column("joined_on", "As in `joins`.", [](const R& r) { return r.describe(); })
@@ -167,15 +168,15 @@ TableOf<kRows> join_outlet_table(std::string_view name, std::string_view doc) {
       .column("keys", "The key columns of the side to shrink.",
               [](const R& r) { return columns_in(r.keys(r.side)); })
       .column("grain", "Those, and its columns that a later step groups by.",
-              [](const R& r) { return grain_of(r, r.side); });
+              [](const R& r) { return grouping_columns(r, r.side); });
   return table;
 }
 
 }  // namespace
 
 Table join_explosions_table() {
-  using R = JoinOutlet;
-  return join_outlet_table<join_explosion_rows>(
+  using R = ReducedJoin;
+  return reduced_join_table<join_explosion_rows>(
              "join_explosions",
              "Joins on keys that produce at least twice the rows of their larger input, other than "
              "skewed joins.")
@@ -185,15 +186,15 @@ Table join_explosions_table() {
       .column<discarding_step>("discarded_by",
                                "`join`, `filter`, `distinct`, `dropDuplicates`, an `aggregate` "
                                "that could come first, or a `summary` that cannot as it stands.")
-      .column<outlet_condition>("discarded_on", "That step's keys or condition.")
+      .column<reducer_condition>("discarded_on", "That step's keys or condition.")
       .column("kept_rows", "The rows that it leaves.", [](const R& r) {
-        return r.outlet != nullptr ? r.query->rows(*r.outlet) : std::nullopt;
+        return r.reducer != nullptr ? r.query->rows(*r.reducer) : std::nullopt;
       });
 }
 
 Table late_aggregations_table() {
-  using R = JoinOutlet;
-  return join_outlet_table<late_aggregation_rows>(
+  using R = ReducedJoin;
+  return reduced_join_table<late_aggregation_rows>(
              "late_aggregations",
              "Shuffle joins whose larger side could be aggregated by the key first.")
       .column("source_stage_id", "The stage that shuffled that side.",

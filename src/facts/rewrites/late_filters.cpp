@@ -329,10 +329,6 @@ class LateFilterSearch {
   mutable std::map<std::array<int, 5>, bool> narrowing_;
 };
 
-const std::vector<LateFilter>& late_filter_rows(const Facts& facts) {
-  return facts.get<LateFilters>().all;
-}
-
 bool is_shuffled_before_join(const LateFilter& row) {
   for (int id = row.op->parent; id > row.join->op->id; id = row.query->at(id).parent) {
     if (row.query->kind(row.query->at(id)) == plan::Kind::kShuffle) return true;
@@ -368,7 +364,7 @@ LateFilters::LateFilters(const Facts& facts) {
 
 Table late_filters_table() {
   using R = LateFilter;
-  return site_table<late_filter_rows>(
+  return site_table<rows_of<LateFilters>>(
              "late_filters",
              "Scans whose rows a later join with a small relation drops, where it pays to drop "
              "them at once. Those of one query are chosen together.")

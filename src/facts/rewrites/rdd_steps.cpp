@@ -6,6 +6,7 @@
 #include "afterglow/base/text.h"
 #include "afterglow/facts/links.h"
 #include "afterglow/facts/names.h"
+#include "data_read.h"
 #include "plans/sites.h"
 
 namespace afterglow::facts {
@@ -109,10 +110,7 @@ Table rdd_steps_table() {
       .column("user_code", "The user's file and line, if the log has them.",
               [](const R& r) { return user_code_in(r.call_site, ""); })
       .column("input_rows", "The rows that the stage read.",
-              [](const R& r) {
-                return r.stage->totals.metrics.input_records +
-                       r.stage->totals.metrics.shuffle_read_records;
-              })
+              [](const R& r) { return rows_read(r.stage->totals.metrics); })
       .column("shuffle_bytes", "What it shuffled.",
               [](const R& r) { return r.stage->totals.metrics.shuffle_write_bytes; });
 }

@@ -42,10 +42,6 @@ void price_distinct_first(const RepeatedKeys& join, const model::Operator& end, 
                      step_cost::kNewStageMs);
 }
 
-const std::vector<RepeatedKeys>& repeated_key_rows(const Facts& facts) {
-  return facts.get<AllRepeatedKeys>().all;
-}
-
 }  // namespace
 
 AllRepeatedKeys::AllRepeatedKeys(const Facts& facts) {
@@ -64,7 +60,7 @@ AllRepeatedKeys::AllRepeatedKeys(const Facts& facts) {
 
 Table repeated_keys_table() {
   using R = RepeatedKeys;
-  return site_table<repeated_key_rows>(
+  return site_table<rows_of<AllRepeatedKeys>>(
              "repeated_keys",
              "Inner joins that take only the key of a large table, whose repeats a later step "
              "discards.")

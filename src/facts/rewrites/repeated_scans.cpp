@@ -20,7 +20,7 @@ namespace {
 struct ScanBranch {
   const ScanFacts* scan = nullptr;
   const model::Operator* top = nullptr;  ///< Its aggregate, or the union's input.
-  std::string likeness;  ///< Equal for branches that one scan can serve; empty if none can.
+  std::string merge_key;  ///< Equal for branches that one scan can serve; empty if none can.
 };
 
 struct RepeatedScan : Site {
@@ -89,12 +89,12 @@ RepeatedScan repeats_of(const Facts& facts, const std::vector<const ScanFacts*>&
   std::map<std::string, std::size_t> alike;
   std::string best;
   for (const ScanFacts* scan : scans) {
-    const std::string& likeness = row.branches.emplace_back(branch_from(facts, *scan)).likeness;
-    if (!likeness.empty() && ++alike[likeness] > alike[best]) best = likeness;
+    const std::string& merge_key = row.branches.emplace_back(branch_from(facts, *scan)).merge_key;
+    if (!merge_key.empty() && ++alike[merge_key] > alike[best]) best = merge_key;
   }
   row.mergeable = alike[best] > 1 && 2 * alike[best] >= scans.size();
   if (row.mergeable) {
-    std::erase_if(row.branches, [&](const ScanBranch& branch) { return branch.likeness != best; });
+    std::erase_if(row.branches, [&](const ScanBranch& branch) { return branch.merge_key != best; });
   }
   static_cast<Site&>(row) = row.scan();
   return row;
@@ -128,7 +128,7 @@ std::vector<RepeatedScan> repeated_scan_rows(const Facts& facts) {
 
 std::string_view repeat_shape(const RepeatedScan& row) {
   if (!row.mergeable) return "other";
-  return row.branches.front().likeness.starts_with("union") ? "union" : "totals";
+  return row.branches.front().merge_key.starts_with("union") ? "union" : "totals";
 }
 
 std::vector<int> branch_ids(const RepeatedScan& row) {

@@ -157,10 +157,6 @@ void price_as_one(RepeatedSubquery& repeat, RowFlow& flow) {
                                             step_cost::kShuffleReadMs * repeat.tops.size()));
 }
 
-const std::vector<RepeatedSubquery>& repeated_subquery_rows(const Facts& facts) {
-  return facts.get<RepeatedSubqueries>().all;
-}
-
 std::vector<int> top_ids(const RepeatedSubquery& row) {
   std::vector<int> ids;
   ids.reserve(row.tops.size());
@@ -196,7 +192,7 @@ RepeatedSubqueries::RepeatedSubqueries(const Facts& facts) {
 
 Table repeated_subqueries_table() {
   using R = RepeatedSubquery;
-  return site_table<repeated_subquery_rows>(
+  return site_table<rows_of<RepeatedSubqueries>>(
              "repeated_subqueries",
              "Joins or aggregates that one query computes several times, with other filters or "
              "columns, where once would be faster.")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "afterglow/plan/aggregates.h"
 #include "plans/sites.h"
 
 namespace afterglow::facts {
@@ -27,8 +28,6 @@ void price_totals_first(const Rollup& rollup, const model::Operator& last, RowFl
               std::min(1.0, merged / std::max<double>(1, query.rows(*rollup.op).value_or(0))));
 }
 
-const std::vector<Rollup>& rollup_rows(const Facts& facts) { return facts.get<Rollups>().all; }
-
 }  // namespace
 
 Rollups::Rollups(const Facts& facts) {
@@ -39,7 +38,7 @@ Rollups::Rollups(const Facts& facts) {
     const Query& query = *expand.query;
     const model::Operator* first = query.above(*expand.op, {kSort});
     const auto sets = first != nullptr ? plan::grouping_sets_of(query, *first) : std::nullopt;
-    if (!sets || expand.stage == nullptr || !can_be_taken_twice(*query.aggregate(*first))) continue;
+    if (!sets || expand.stage == nullptr || !plan::can_be_split(*query.aggregate(*first))) continue;
     const model::Operator* last = query.above(*first, {kShuffle, kShuffleRead, kSort});
     const std::int64_t copies = query.rows(*expand.op).value_or(0);
     if (last == nullptr || query.kind(*last) != kAggregate || !query.rows(*last) ||
@@ -57,7 +56,7 @@ Rollups::Rollups(const Facts& facts) {
 
 Table rollups_table() {
   using R = Rollup;
-  return site_table<rollup_rows>(
+  return site_table<rows_of<Rollups>>(
              "rollups", "Each ROLLUP, CUBE or GROUPING SETS whose totals could be taken first.")
       .column("kind", "`ROLLUP`, `CUBE` or `GROUPING SETS`.",
               [](const R& r) { return r.kind.empty() ? "GROUPING SETS" : r.kind; })

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "afterglow/facts/links.h"
 #include "afterglow/facts/task_costs.h"
 #include "rewrites/row_costs.h"
@@ -135,24 +133,7 @@ std::map<int, double> RowFlow::cuts() const {
 
 bool is_worth_a_rewrite(const Facts& facts, const Query& query) {
   constexpr model::Millis kLeastTaskMs = 300;
-  model::Millis task_ms = 0;
-  for (const model::Stage* stage : facts.get<Links>().stages_of(query.execution())) {
-    task_ms += stage->totals.metrics.run_ms;
-  }
-  return task_ms >= kLeastTaskMs;
-}
-
-bool can_be_taken_twice(std::string_view function) {
-  return words::is_one_of(
-             function.substr(0, function.find('(')),
-             {"partial_sum", "partial_count", "partial_min", "partial_max", "partial_avg"}) &&
-         !contains(function, "distinct ");
-}
-
-bool can_be_taken_twice(const plan::Aggregate& aggregate) {
-  return aggregate.partial && std::ranges::all_of(aggregate.functions, [](std::string_view call) {
-           return can_be_taken_twice(call);
-         });
+  return run_ms_of(facts.get<Links>().stages_of(query.execution())) >= kLeastTaskMs;
 }
 
 void add_cuts(const Site& site, const RowFlow& flow, std::vector<RewriteCut>& cuts) {

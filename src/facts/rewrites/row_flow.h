@@ -66,10 +66,6 @@ struct PricedRows {
 /// Whether the query's tasks ran long enough for their rows, not their start-up, to take the time.
 bool is_worth_a_rewrite(const Facts& facts, const Query& query);
 
-/// Whether a partial aggregate can be computed from totals by finer keys.
-bool can_be_taken_twice(const plan::Aggregate& aggregate);
-bool can_be_taken_twice(std::string_view function);
-
 void add_cuts(const Site& site, const RowFlow& flow, std::vector<RewriteCut>& cuts);
 
 }  // namespace afterglow::facts

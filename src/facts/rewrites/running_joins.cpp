@@ -38,10 +38,6 @@ void price_as_window(const RunningJoin& join, RowFlow& flow) {
   }
 }
 
-const std::vector<RunningJoin>& running_join_rows(const Facts& facts) {
-  return facts.get<RunningJoins>().all;
-}
-
 }  // namespace
 
 RunningJoins::RunningJoins(const Facts& facts) {
@@ -56,7 +52,7 @@ RunningJoins::RunningJoins(const Facts& facts) {
 
 Table running_joins_table() {
   using R = RunningJoin;
-  return site_table<running_join_rows>(
+  return site_table<rows_of<RunningJoins>>(
              "running_joins",
              "Joins on an inequality, such as `b.day <= a.day`, whose pairs go straight into "
              "totals.")

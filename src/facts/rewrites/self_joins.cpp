@@ -37,10 +37,6 @@ void price_as_group(const SelfJoin& join, RowFlow& flow) {
   }
 }
 
-const std::vector<SelfJoin>& self_join_rows(const Facts& facts) {
-  return facts.get<SelfJoins>().all;
-}
-
 }  // namespace
 
 SelfJoins::SelfJoins(const Facts& facts) {
@@ -63,7 +59,7 @@ SelfJoins::SelfJoins(const Facts& facts) {
 
 Table self_joins_table() {
   using R = SelfJoin;
-  return site_table<self_join_rows>(
+  return site_table<rows_of<SelfJoins>>(
              "self_joins",
              "Joins of a table to itself that pair the rows of a key where one column differs, "
              "and whose repeats a later step discards. Equal ones in a query count once.")

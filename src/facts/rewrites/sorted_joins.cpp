@@ -54,10 +54,6 @@ void price_as_hash_join(SortedJoin& join, RowFlow& flow) {
   if (!stays_sorted) flow.scale(*join.op, step_cost::kHashJoinOfMerge);
 }
 
-const std::vector<SortedJoin>& sorted_join_rows(const Facts& facts) {
-  return facts.get<SortedJoins>().all;
-}
-
 /// The hash table has the rows, and a copy of each key with its place.
 std::optional<double> hash_table_bytes(const SortedJoin& join) {
   constexpr double kBytesForEachRow = 64;
@@ -96,8 +92,8 @@ SortedJoins::SortedJoins(const Facts& facts) {
 
 Table sorted_joins_table() {
   using R = SortedJoin;
-  return site_table<sorted_join_rows>("sorted_joins",
-                                      "Sort-merge joins that could be shuffled hash joins.")
+  return site_table<rows_of<SortedJoins>>("sorted_joins",
+                                          "Sort-merge joins that could be shuffled hash joins.")
       .column("joined_on", "As in `joins`.", [](const R& r) { return r.describe(); })
       .column("build_id", "The operator that gives the side to hash.",
               [](const R& r) { return r.input(r.build).top->id; })

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/plan/aggregates.h"
 #include "afterglow/plan/relation.h"
 #include "plans/conditions.h"
 #include "plans/sites.h"
@@ -101,10 +102,6 @@ void price_key_first(const WideGroup& group, RowFlow& flow) {
                           group.groups * (step_cost::kShuffleWriteMs + step_cost::kShuffleReadMs));
 }
 
-const std::vector<WideGroup>& wide_group_rows(const Facts& facts) {
-  return facts.get<WideGroups>().all;
-}
-
 }  // namespace
 
 WideGroups::WideGroups(const Facts& facts) {
@@ -113,7 +110,7 @@ WideGroups::WideGroups(const Facts& facts) {
     if (!is_worth_a_rewrite(facts, query) || query.all(plan::Kind::kJoin).empty()) continue;
     for (const Operator* op : query.all(plan::Kind::kAggregate)) {
       const plan::Aggregate& aggregate = *query.aggregate(*op);
-      if (aggregate.truncated || !can_be_taken_twice(aggregate) || op->children.empty()) continue;
+      if (aggregate.truncated || !plan::can_be_split(aggregate) || op->children.empty()) continue;
       const Site site = site_of(facts, query, *op);
       const std::vector<const JoinFacts*> joins = inner_joins_below(facts, site);
       for (const JoinFacts* join : joins) {
@@ -132,7 +129,7 @@ WideGroups::WideGroups(const Facts& facts) {
 
 Table wide_groups_table() {
   using R = WideGroup;
-  return site_table<wide_group_rows>(
+  return site_table<rows_of<WideGroups>>(
              "wide_groups",
              "Aggregates by four or more columns of a joined table, whose key would do first.")
       .column("input_rows", "The rows that it took.",

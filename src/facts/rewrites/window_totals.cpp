@@ -81,10 +81,6 @@ void price_as_totals(const WindowTotal& total, RowFlow& flow) {
   flow.add(*total.op, added_ms);
 }
 
-const std::vector<WindowTotal>& window_total_rows(const Facts& facts) {
-  return facts.get<WindowTotals>().all;
-}
-
 }  // namespace
 
 WindowTotals::WindowTotals(const Facts& facts) {
@@ -99,7 +95,7 @@ WindowTotals::WindowTotals(const Facts& facts) {
 
 Table window_totals_table() {
   using R = WindowTotal;
-  return site_table<window_total_rows>(
+  return site_table<rows_of<WindowTotals>>(
              "window_totals",
              "Windows that only take totals of whole partitions, where the log shows about how "
              "many those are.")

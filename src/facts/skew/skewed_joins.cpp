@@ -54,7 +54,7 @@ bool partitioning_is_reused(const Query& query, const model::Operator& join_op) 
 }
 
 /// A reason that no setting can overcome; empty if there is none.
-std::string_view lasting_obstacle(const SkewedJoin& skew, int version, bool reused) {
+std::string_view permanent_obstacle(const SkewedJoin& skew, int version, bool reused) {
   const JoinFacts& joined = *skew.joined;
   if (version < 300) return "version";
   if (!joined.can_split(skew.hot)) return "join_type";
@@ -74,7 +74,7 @@ std::string_view lasting_obstacle(const SkewedJoin& skew, int version, bool reus
 SplitAdvice advise_split(const Facts& facts, const SkewedJoin& skew, const ShuffleInput& input) {
   const model::Settings settings(facts.run(), &skew.query->execution());
   const bool reused = partitioning_is_reused(*skew.query, *skew.op);
-  SplitAdvice advice{.obstacle = lasting_obstacle(skew, settings.version(), reused)};
+  SplitAdvice advice{.obstacle = permanent_obstacle(skew, settings.version(), reused)};
   if (!advice.obstacle.empty()) return advice;
 
   const double others = std::max<std::int64_t>(input.partitions.value_or(skew.tasks) - 1, 1);
@@ -142,10 +142,6 @@ bool keeps_unmatched_rows(const SkewedJoin& skew) {
   return type == kFullOuter || type == (skew.hot == plan::Side::kLeft ? kLeftOuter : kRightOuter);
 }
 
-std::optional<int> writer_of(const JoinInput& input) {
-  return input.stage != nullptr ? std::optional(input.stage->id) : std::nullopt;
-}
-
 }  // namespace
 
 Table skewed_joins_table() {
@@ -161,13 +157,13 @@ Table skewed_joins_table() {
       .column("hot_key", "Its first key, as text for people (it may not be valid SQL).",
               [](const R& r) { return r.first_key(r.hot); })
       .column("hot_stage_id", "The stage that shuffled it.",
-              [](const R& r) { return writer_of(r.joined->input(r.hot)); })
+              [](const R& r) { return id_of(r.joined->input(r.hot).stage); })
       .column<keeps_unmatched_rows>("keeps_unmatched", "1 if the join keeps its unmatched rows.")
       .column("other_source", "The tables of the other side.",
               [](const R& r) { return r.joined->label(other(r.hot)); })
       .column("other_key", "Its first key.", [](const R& r) { return r.first_key(other(r.hot)); })
       .column("other_stage_id", "The stage that shuffled it.",
-              [](const R& r) { return writer_of(r.other_input()); })
+              [](const R& r) { return id_of(r.other_input().stage); })
       .column("other_bytes", "Its size in memory.",
               [](const R& r) { return r.other_input().bytes; })
       .column("hot_side_bytes", "The same for the hot side.",

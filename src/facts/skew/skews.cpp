@@ -51,7 +51,7 @@ ShuffleInput hottest_input(const StageTail& tail, const std::vector<ShuffleInput
 }
 
 /// Adaptive execution fills tasks up to a size, which leaves a small last one: that is no skew.
-bool is_merely_packed(const Facts& facts, const StageTail& tail) {
+bool is_only_coalesced(const Facts& facts, const StageTail& tail) {
   const double target = coalescing_target(facts, *tail.stage).value_or(0);
   return tail.bytes.own <= 1.2 * target && tail.rows.ratio() < 2 * tail.bytes.ratio();
 }
@@ -111,7 +111,7 @@ void find_consumer(Skew& skew, const ShuffleInput& input) {
 bool place_in_query(const Facts& facts, Skew& skew, const std::vector<ShuffleInput>& inputs) {
   const ShuffleInput input = hottest_input(skew, inputs);
   if (input.skewed || input.local || input.partitioning == "single") return false;
-  if (input.coalesced && skew.made_by_task == nullptr && is_merely_packed(facts, skew))
+  if (input.coalesced && skew.made_by_task == nullptr && is_only_coalesced(facts, skew))
     return false;
   skew.input = input;
   skew.hot_bytes = bytes_by_task(skew, input).value_or(skew.bytes.own);
@@ -176,8 +176,6 @@ std::optional<Skew> find_skew(const Facts& facts, const StageTail& tail) {
   return skew;
 }
 
-const std::vector<Skew>& skew_rows(const Facts& facts) { return facts.get<Skews>().all; }
-
 const std::vector<Skew>& any_skew_rows(const Facts& facts) {
   return facts.get<Skews>().at_any_ratio;
 }
@@ -190,15 +188,15 @@ std::string_view skew_kind_name(const Skew& skew) {
 }  // namespace
 
 std::string_view Skew::made_by() const {
-  if (maker == nullptr) return {};
-  const plan::Kind kind_made = query->kind(*maker);
+  if (uneven_op == nullptr) return {};
+  const plan::Kind kind_made = query->kind(*uneven_op);
   return kind_made == plan::Kind::kJoin     ? "join"
          : kind_made == plan::Kind::kFilter ? "filter"
                                             : "explode";
 }
 
 std::string_view Skew::measure() const {
-  if (maker == nullptr) return &load() == &rows ? "rows" : "bytes";
+  if (uneven_op == nullptr) return &load() == &rows ? "rows" : "bytes";
   return made_by() == "join"     ? "joined rows"
          : made_by() == "filter" ? "matching rows"
                                  : "exploded rows";
@@ -226,9 +224,10 @@ Skews::Skews(const Facts& facts) {
 }
 
 Table skews_table() {
-  return skew_table<skew_rows>("skews",
-                               "Each stage whose slowest task was slow because it read at least "
-                               "2.5 times the median, unless adaptive execution had split it.")
+  return skew_table<rows_of<Skews>>(
+             "skews",
+             "Each stage whose slowest task was slow because it read at least "
+             "2.5 times the median, unless adaptive execution had split it.")
       .column<skew_kind_name>(
           "kind", "`join`, `aggregate`, `window`, `write`, `input`, or `shuffle` for the rest.")
       .column("partitioning", "Of the shuffle: `hash`, `range`...",

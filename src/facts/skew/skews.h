@@ -63,8 +63,7 @@ TableOf<kRows> skew_table(std::string_view name, std::string_view doc) {
   TableOf<kRows> table(name, doc);
   table.column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
       .column("sql_id", "Its execution.", [](const R& r) { return r.stage->sql_id; })
-      .column("operator_id", "The operator that suffers.",
-              [](const R& r) { return r.op != nullptr ? std::optional(r.op->id) : std::nullopt; })
+      .column("operator_id", "The operator that suffers.", [](const R& r) { return id_of(r.op); })
       .column("stage_fingerprint", "As in `stages`.",
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(*r.stage); })
       .column("source", "The tables behind the hot task.", [](const R& r) { return r.source(); })
@@ -72,9 +71,8 @@ TableOf<kRows> skew_table(std::string_view name, std::string_view doc) {
       .column(
           "shuffle_id", "The operator of that shuffle.",
           [](const R& r) { return r.input ? std::optional(r.input->exchange->id) : std::nullopt; })
-      .column(
-          "made_by_id", "The operator whose output shows the skew.",
-          [](const R& r) { return r.maker != nullptr ? std::optional(r.maker->id) : std::nullopt; })
+      .column("made_by_id", "The operator whose output shows the skew.",
+              [](const R& r) { return id_of(r.uneven_op); })
       .column("requested", "1 if a repartition asked for the shuffle.",
               [](const R& r) { return r.input && r.input->requested(); })
       .column("rdd_call", "Outside SQL, the call that shuffled.",
@@ -89,11 +87,11 @@ TableOf<kRows> skew_table(std::string_view name, std::string_view doc) {
               [](const R& r) { return r.made_by(); })
       .column("hot_made_rows", "That output in the hot task.",
               [](const R& r) {
-                return r.maker != nullptr ? std::optional(r.load().own) : std::nullopt;
+                return r.uneven_op != nullptr ? std::optional(r.load().own) : std::nullopt;
               })
       .column("typical_made_rows", "The median of the others.",
               [](const R& r) {
-                return r.maker != nullptr ? std::optional(r.load().typical) : std::nullopt;
+                return r.uneven_op != nullptr ? std::optional(r.load().typical) : std::nullopt;
               })
       .column("hot_share", "The hot task's share of them.",
               [](const R& r) { return r.load().share(); })

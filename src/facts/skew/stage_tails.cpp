@@ -9,6 +9,7 @@
 #include "afterglow/facts/shuffle_inputs.h"
 #include "afterglow/facts/task_costs.h"
 #include "afterglow/plan/join.h"
+#include "data_read.h"
 #include "tables/table_of.h"
 
 namespace afterglow::facts {
@@ -44,7 +45,8 @@ Load load_of(const StageTail& tail, Value value) {
 }
 
 /// The least output, over the rows that the task read, for the operator to account for its time.
-std::optional<double> least_yield(const Query& query, const model::Operator& op, bool shuffled) {
+std::optional<double> least_output_ratio(const Query& query, const model::Operator& op,
+                                         bool shuffled) {
   constexpr double kMostOfThem = 0.5;
   constexpr double kMultiplied = 2;
   const plan::Kind kind = query.kind(op);
@@ -57,7 +59,7 @@ std::optional<double> least_yield(const Query& query, const model::Operator& op,
   return kind == plan::Kind::kFilter ? std::optional(kMostOfThem) : std::nullopt;
 }
 
-void find_uneven_maker(const Facts& facts, StageTail& tail) {
+void find_uneven_operator(const Facts& facts, StageTail& tail) {
   const Query* query = query_of(facts, *tail.stage);
   if (tail.rows.own == 0) return;
   const bool shuffled = tail.task().metrics.shuffle_read_records > 0;
@@ -69,7 +71,7 @@ void find_uneven_maker(const Facts& facts, StageTail& tail) {
   for (auto next = operators.rbegin(); next != operators.rend(); ++next) {
     const model::Operator* op = *next;
     const model::Metric* metric = op->find_metric("number of output rows");
-    const std::optional<double> yield = least_yield(*query, *op, shuffled);
+    const std::optional<double> yield = least_output_ratio(*query, *op, shuffled);
     if (!yield || metric == nullptr) continue;
     const model::StageMetric* rows = tail.stage->find_metric(metric->accumulator_id);
     if (rows == nullptr || rows->by_task.empty()) continue;
@@ -80,7 +82,7 @@ void find_uneven_maker(const Facts& facts, StageTail& tail) {
     if (load.own < 2 * tail.rows.own && (read_ratio >= kLeastSkewRatio || read.occupied == 0))
       continue;
     most = 2 * uneven;
-    tail.maker = op;
+    tail.uneven_op = op;
     tail.made_rows = load;
     tail.made_by_task = &rows->by_task;
   }
@@ -158,20 +160,14 @@ std::optional<StageTail> find_tail(const Facts& facts, const model::Stage& stage
   if (tail.tasks < 2) return std::nullopt;
   tail.typical_ms =
       median(of_other_tasks(tail, [&](std::size_t i) { return tasks[i].duration(); }));
-  tail.rows = load_of(tail, [&](std::size_t i) {
-    return tasks[i].metrics.input_records + tasks[i].metrics.shuffle_read_records;
-  });
-  tail.bytes = load_of(tail, [&](std::size_t i) {
-    return tasks[i].metrics.input_bytes + tasks[i].metrics.shuffle_read_bytes;
-  });
+  tail.rows = load_of(tail, [&](std::size_t i) { return rows_read(tasks[i].metrics); });
+  tail.bytes = load_of(tail, [&](std::size_t i) { return bytes_read(tasks[i].metrics); });
   if (tail.task().duration() > kLeastTailRatio * std::max(1.0, tail.typical_ms)) {
-    find_uneven_maker(facts, tail);
+    find_uneven_operator(facts, tail);
     explain_tail(facts, tail);
   }
   return tail;
 }
-
-const std::vector<StageTail>& tail_rows(const Facts& facts) { return facts.get<StageTails>().all; }
 
 std::string_view cause_name(const StageTail& tail) {
   constexpr std::array kNames = {"", "data", "warm-up", "gc", "fetch", "host", "unknown"};
@@ -193,9 +189,10 @@ const StageTail* StageTails::find(const model::Stage& stage) const {
 
 Table stage_tails_table() {
   using R = StageTail;
-  return TableOf<tail_rows>("stage_tails",
-                            "The slowest task of each stage attempt with two or more, and why it "
-                            "was slow. Each ratio is to the median of the other tasks.")
+  return TableOf<rows_of<StageTails>>(
+             "stage_tails",
+             "The slowest task of each stage attempt with two or more, and why it "
+             "was slow. Each ratio is to the median of the other tasks.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
       .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
       .column("task_id", "The slowest task.", [](const R& r) { return r.task().id; })

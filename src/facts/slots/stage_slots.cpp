@@ -6,6 +6,7 @@
 #include "afterglow/facts/names.h"
 #include "afterglow/facts/task_source.h"
 #include "afterglow/model/settings.h"
+#include "data_read.h"
 #include "skew/skews.h"
 #include "slots/slot_use.h"
 #include "tables/table_of.h"
@@ -36,8 +37,7 @@ std::vector<StageSlots> stage_slot_rows(const Facts& facts) {
     for (const model::Task& task : stage.tasks) {
       row.task_ms += task.duration();
       row.longest_ms = std::max(row.longest_ms, task.duration());
-      row.empty_tasks +=
-          task.metrics.input_records + task.metrics.shuffle_read_records == 0 ? 1 : 0;
+      row.empty_tasks += rows_read(task.metrics) == 0 ? 1 : 0;
       if (!task.speculative) continue;
       ++row.copies;
       row.copies_won += task.succeeded() ? 1 : 0;
@@ -120,15 +120,9 @@ Table stage_slots_table() {
       .column("write_ms", "The time that this took on disk.",
               [](const R& r) { return r.stage->totals.metrics.shuffle_write_ns / 1'000'000; })
       .column("read_bytes", "The input and shuffle that it read.",
-              [](const R& r) {
-                return r.stage->totals.metrics.input_bytes +
-                       r.stage->totals.metrics.shuffle_read_bytes;
-              })
+              [](const R& r) { return bytes_read(r.stage->totals.metrics); })
       .column("read_rows", "The same in rows.",
-              [](const R& r) {
-                return r.stage->totals.metrics.input_records +
-                       r.stage->totals.metrics.shuffle_read_records;
-              })
+              [](const R& r) { return rows_read(r.stage->totals.metrics); })
       .column("others_share", "The share of the slots that other stages used while it ran.",
               [](const Facts& f, const R& r) {
                 return others_share(f, r.first_launch, r.stage->completed, r.task_ms);
@@ -158,8 +152,7 @@ Table stage_slots_table() {
               "0 for a file listing or a batch of a stream, whose tasks the query does not set.",
               [](const Facts& f, const R& r) {
                 const model::Job* job = f.run().find_job(r.stage->job_id.value_or(-1));
-                return job == nullptr || (!job->streaming_batch_id &&
-                                          !job->description.starts_with("Listing leaf files"));
+                return job == nullptr || (!job->streaming_batch_id && !is_file_listing(*job));
               });
 }
 

@@ -64,15 +64,15 @@ std::optional<double> typical(const Stream& stream) {
 }
 
 std::optional<double> back_to_back_share(const Stream& stream) {
-  constexpr model::Millis kNoRestMs = 50;
+  constexpr model::Millis kNoPauseMs = 50;
   const std::span<const Batch* const> batches = warm_batches(stream);
-  int restless = 0;
+  int back_to_back = 0;
   for (std::size_t i = 1; i < batches.size(); ++i) {
     const model::Millis rest =
         batches[i]->start - batches[i - 1]->start - batch_ms(*batches[i - 1]);
-    restless += rest < kNoRestMs ? 1 : 0;
+    back_to_back += rest < kNoPauseMs ? 1 : 0;
   }
-  return ratio(restless, batches.size() - 1);
+  return ratio(back_to_back, batches.size() - 1);
 }
 
 std::optional<double> state_growth_share(const Stream& stream) {
@@ -124,14 +124,6 @@ std::vector<const model::Stage*> state_stages(const Stream& stream) {
     }
   }
   return stages;
-}
-
-std::vector<int> stream_stage_ids(const Stream& stream) {
-  std::vector<const model::Stage*> stages;
-  for (const Action* action : stream.actions) {
-    stages.insert(stages.end(), action->stages.begin(), action->stages.end());
-  }
-  return ids_of(stages);
 }
 
 struct Written {
@@ -221,7 +213,8 @@ Table streams_table() {
       .column<sink_kind>("sink_kind",
                          "`files`, `delta`, `kafka`, `foreach-batch`, `other`, or `none` for a "
                          "sink that stores nothing.")
-      .column<stream_stage_ids>("stage_ids", "The stages that ran for it.")
+      .column("stage_ids", "The stages that ran for it.",
+              [](const R& r) { return stage_ids_of(r.actions); })
       .column("batches", "The batches that ran.", [](const R& r) { return r.batches.size(); })
       .column<typical<batch_ms, kAll>>("batch_ms", "The typical length of one.")
       .column<typical<batch_ms, kEarly>>("early_batch_ms", "The same, early on.")

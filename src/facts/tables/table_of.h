@@ -14,6 +14,18 @@ namespace afterglow::facts {
 /// Ids as a cell: "3,4,7".
 std::string id_list(const std::vector<int>& ids);
 
+/// The id of a stage, a job, an execution or an operator that may be null.
+template <class Item>
+auto id_of(const Item* item) {
+  return item != nullptr ? std::optional(item->id) : std::nullopt;
+}
+
+/// The rows of a table that shows one fact as it is.
+template <class Fact>
+const auto& rows_of(const Facts& facts) {
+  return facts.get<Fact>().all;
+}
+
 /// Empty text, an empty optional and a number that is not finite become NULL.
 template <class T>
 Value to_value(const T& cell) {

@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "raw_plan.h"
 
 #include <algorithm>
 #include <functional>
@@ -21,8 +21,8 @@ using model::Plan;
 
 class Assembler {
  public:
-  explicit Assembler(Draft& draft)
-      : draft_(draft), placed_(draft.size(), -1), surveyed_(draft.size()) {}
+  explicit Assembler(RawPlan& raw_plan)
+      : raw_(raw_plan), placed_(raw_plan.size(), -1), surveyed_(raw_plan.size()) {}
 
   Plan run(int root) {
     survey(root, 0);
@@ -41,12 +41,12 @@ class Assembler {
     if (depth > kMaxPlanDepth) refuse_depth();
     if (surveyed_[index]) return;
     surveyed_[index] = true;
-    const DraftNode& node = draft_[index];
+    const RawNode& node = raw_[index];
     if (!node.identity.empty()) present_.insert(node.identity);
     for (const int input : node.inputs) survey(input, depth + 1);
     for (const int subquery : node.subqueries) survey(subquery, depth + 1);
     if (!node.subqueries.empty() && core_name(node.op.name) == "InMemoryTableScan" &&
-        !is_subquery_name(draft_[node.subqueries[0]].op.name)) {
+        !is_subquery_name(raw_[node.subqueries[0]].op.name)) {
       cached_[index] = fmt::format("cached {}", digest(node.subqueries[0], 0));
     }
   }
@@ -55,7 +55,7 @@ class Assembler {
   std::size_t digest(int index, int depth) {
     if (depth > kMaxPlanDepth) refuse_depth();
     if (const auto known = digests_.find(index); known != digests_.end()) return known->second;
-    const DraftNode& node = draft_[index];
+    const RawNode& node = raw_[index];
     std::size_t value = digests_[index] = std::hash<std::string>{}(node.op.text);
     for (const int input : node.inputs) value = value * 31 + digest(input, depth + 1);
     if (core_name(node.op.name) == "InMemoryTableScan" && !node.subqueries.empty()) {
@@ -84,7 +84,7 @@ class Assembler {
   int place(int index, int parent, int depth) {
     if (depth > kMaxPlanDepth) refuse_depth();
     if (placed_[index] >= 0) return add_reuse_of(placed_[index], parent);
-    DraftNode& node = draft_[index];
+    RawNode& node = raw_[index];
     if (!node.identity.empty()) {
       const auto [first, is_new] = originals_.emplace(node.identity, plan_.operators.size());
       if (!is_new) return add_reuse_of(first->second, parent);
@@ -103,7 +103,7 @@ class Assembler {
   }
 
   /// Adaptive execution can drop an original and keep its reuse; the first such gets the copy.
-  void place_reuse(DraftNode& node, int id, int depth) {
+  void place_reuse(RawNode& node, int id, int depth) {
     if (node.copy >= 0 && !present_.contains(node.stands_for)) {
       survey(node.copy, depth + 1);
       node.inputs = {node.copy};
@@ -120,7 +120,7 @@ class Assembler {
     return !is_new;
   }
 
-  Draft& draft_;
+  RawPlan& raw_;
   Plan plan_;
   std::vector<int> placed_;
   std::vector<bool> surveyed_;
@@ -228,8 +228,8 @@ std::string subquery_identity(std::string_view text) {
   return {};
 }
 
-Plan assemble(Draft& draft, int root) {
-  Plan plan = Assembler(draft).run(root);
+Plan assemble(RawPlan& raw_plan, int root) {
+  Plan plan = Assembler(raw_plan).run(root);
   match_reuses_by_text(plan);
   const auto reuses = [](const Operator& op) { return op.reuses.has_value(); };
   if (std::any_of(plan.operators.begin(), plan.operators.end(), reuses)) break_cycles(plan);

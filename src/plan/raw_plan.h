@@ -8,8 +8,8 @@
 namespace afterglow::plan {
 
 /// An operator as a log or a dump gives it, before reuse is resolved. Links are positions in the
-/// draft.
-struct DraftNode {
+/// RawPlan.
+struct RawNode {
   model::Operator op;  ///< Its id and links are not set.
   std::vector<int> inputs;
   std::vector<int> subqueries;
@@ -19,14 +19,14 @@ struct DraftNode {
   int copy = -1;           ///< For a reuse: a copy of the original, for when the tree has none.
 };
 
-using Draft = std::vector<DraftNode>;
+using RawPlan = std::vector<RawNode>;
 
 /// "subquery#12" in the text of a subquery or of its reuse; empty if the text has no such name.
 std::string subquery_identity(std::string_view text);
 
-/// The tree at `root`, with each reused subtree once. Takes the operators out of the draft. Throws
+/// The tree at `root`, with each reused subtree once. Takes the operators out of `raw_plan`. Throws
 /// Error past kMaxPlanDepth.
-model::Plan assemble(Draft& draft, int root);
+model::Plan assemble(RawPlan& raw_plan, int root);
 
 /// Throws the Error for a plan deeper than kMaxPlanDepth.
 [[noreturn]] void refuse_depth();

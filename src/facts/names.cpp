@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/base/units.h"
 #include "afterglow/facts/bookkeeping.h"
 #include "afterglow/facts/call_sites.h"
 #include "afterglow/facts/commits.h"
@@ -23,25 +24,43 @@ namespace afterglow::facts {
 namespace {
 
 constexpr int kWindowMerit = 6;
+/// A join names the tables of two sides.
+constexpr std::size_t kStageLabelWidth = 80;
 
+/// "sort by a, b", with as many whole keys as fit.
 std::string keyed(std::string_view verb, const std::vector<std::string>& keys) {
-  return keys.empty() ? std::string(verb) : fmt::format("{} by {}", verb, plan::display(keys));
+  constexpr std::size_t kRoomForTheRest = 20;
+  if (keys.empty()) return std::string(verb);
+  std::string label = fmt::format("{} by {}", verb, plan::display(keys));
+  if (label.size() <= kLabelWidth || keys.size() == 1) return label;
+  label = fmt::format("{} by {}", verb, plan::display(keys.front()));
+  std::size_t named = 1;
+  for (; named + 1 < keys.size(); ++named) {
+    const std::string next = ", " + plan::display(keys[named]);
+    if (label.size() + next.size() + kRoomForTheRest > kLabelWidth) break;
+    label += next;
+  }
+  return fmt::format("{} and {}", label, format_count(keys.size() - named, "other key"));
+}
+
+std::string join_label(const plan::TypedPlan& typed, const model::Operator& op) {
+  const std::string left = describe_sources(typed, typed.at(op.children[0]));
+  const std::string right = describe_sources(typed, typed.at(op.children[1]));
+  if (!left.empty() && !right.empty()) return fmt::format("join of {} with {}", left, right);
+  const std::string condition = typed.join(op)->describe();
+  return condition.empty() ? "cross join" : "join on " + condition;
 }
 
 /// How well an operator names its stage, and that name.
 std::pair<int, std::string> operator_label(const plan::TypedPlan& typed,
                                            const model::Operator& op) {
-  const model::Plan& plan = typed.plan();
   if (const auto* joined = typed.join(op); joined != nullptr && op.children.size() == 2) {
-    const std::string left = sources_label(typed, plan.operators[op.children[0]]);
-    const std::string right = sources_label(typed, plan.operators[op.children[1]]);
-    return {joined->strategy == plan::JoinStrategy::kBroadcastHash ? 2 : 7,
-            left.empty() || right.empty() ? "join on " + joined->describe()
-                                          : fmt::format("join {} x {}", left, right)};
+    return {joined->strategy == plan::JoinStrategy::kBroadcastHash ? 2 : 7, join_label(typed, op)};
   }
   if (const auto* window = typed.window(op))
     return {kWindowMerit, keyed("window", window->partition_keys)};
-  if (const auto* scan = typed.scan(op)) return {5, "scan of " + scan->name};
+  if (const auto* scan = typed.scan(op))
+    return {5, scan->name.empty() ? "scan" : "scan of " + scan->name};
   if (const auto* write = typed.write(op)) {
     return write->name.empty() ? std::pair<int, std::string>(1, "write")
                                : std::pair(2, "write of " + write->name);
@@ -56,7 +75,8 @@ std::pair<int, std::string> operator_label(const plan::TypedPlan& typed,
 
 std::string python_label(const plan::PythonUdf* udf) {
   if (udf == nullptr || udf->names.empty()) return "Python function";
-  return "Python function " + join(udf->names, ", ");
+  return (udf->names.size() == 1 ? "Python function " : "Python functions ") +
+         join(udf->names, ", ");
 }
 
 /// A name from the time of the operators, if most of it went to Python, or to rows that an Expand
@@ -84,7 +104,7 @@ std::string label_by_time(const Facts& facts, const model::Stage& stage,
       if (own != times.end() && !own->shuffle_read) share += own->share;
     }
     if (share <= 0.5 || typed.kind(*time.op) == kPython) continue;
-    const std::string sources = sources_label(typed, *time.op);
+    const std::string sources = describe_sources(typed, *time.op);
     const std::string verb = typed.kind(*time.op) == kExpand ? "expand and aggregate" : "explode";
     return sources.empty() ? verb : fmt::format("{} of {}", verb, sources);
   }
@@ -109,6 +129,12 @@ std::string sources_label(const plan::TypedPlan& plan, const model::Operator& op
   const std::vector<std::string> names = plan::tables_of(plan, op);
   if (names.size() <= 2) return join(names, ", ");
   return fmt::format("{} and {} more", names.front(), names.size() - 1);
+}
+
+std::string describe_sources(const plan::TypedPlan& plan, const model::Operator& op) {
+  const std::vector<std::string> names = plan::tables_of(plan, op);
+  if (names.size() <= 2) return join(names, " and ");
+  return fmt::format("{} and {} other tables", names.front(), names.size() - 1);
 }
 
 std::string Names::label(const model::Execution& execution) const {
@@ -152,7 +178,7 @@ std::string Names::label(const model::Stage& stage) const {
       if (!timed.empty()) best.second = std::move(timed);
     }
   }
-  if (!best.second.empty()) return shorten(best.second, kLabelWidth);
+  if (!best.second.empty()) return shorten(best.second, kStageLabelWidth);
   if (facts_->get<Commits>().phase_of(stage) == Phase::kWrite) return "writing the files";
   const std::string code = user_code_in(stage.name, stage.details);
   if (code.empty()) return stage.totals.metrics.shuffle_write_bytes > 0 ? "shuffle" : "result";

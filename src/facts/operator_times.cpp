@@ -335,17 +335,21 @@ Table operator_times_table() {
              "The run time of each stage's successful tasks, shared among its operators. Spark "
              "times few operators, so the others are estimated from their rows.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
-      .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
+      .column("attempt_id", "The stage's attempt, from 0.",
+              [](const R& r) { return r.stage->attempt; })
       .column("sql_id", "The execution.", [](const R& r) { return r.stage->sql_id; })
-      .column("operator_id", "The operator in it.", [](const R& r) { return r.op->id; })
+      .column("operator_id", "The operator's id in that execution's plan.",
+              [](const R& r) { return r.op->id; })
       .column("name", "The operator's name.", [](const R& r) { return r.op->name; })
       .column<&R::shuffle_read>("shuffle_read", "1 for a shuffle that this stage read.")
-      .column<&R::input_rows>("input_rows", "The rows that it took in this stage.")
-      .column<&R::output_rows>("output_rows", "The rows that it gave in this stage.")
-      .column<&R::ms>("time_ms", "Its part of the time, summed over tasks.")
-      .column<&R::timer_ms>("timer_ms", "The part of `time_ms` that its own timers report.")
-      .column<&R::measured>("measured", "1 if all of `time_ms` is from its own timers.")
-      .column<&R::share>("share", "`time_ms` as a share of the stage's, from 0 to 1.");
+      .column<&R::input_rows>("input_rows", "The operator's input rows in this stage.")
+      .column<&R::output_rows>("output_rows", "The operator's output rows in this stage.")
+      .column<&R::ms>("time_ms", "The task time that went to the operator, summed over tasks.")
+      .column<&R::timer_ms>("timer_ms",
+                            "The part of `time_ms` that the operator's own SQL metrics report.")
+      .column<&R::measured>("measured",
+                            "1 if all of `time_ms` comes from the operator's own SQL metrics.")
+      .column<&R::share>("share", "`time_ms` as a share of the stage's task time, from 0 to 1.");
 }
 
 }  // namespace afterglow::facts

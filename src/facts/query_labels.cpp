@@ -97,7 +97,31 @@ using Namings = std::vector<Naming*>;
 
 std::string tables_read(const Facts& facts, const model::Execution& execution) {
   const model::Plan& plan = execution.plan;
-  return plan.operators.empty() ? "" : sources_label(query_of(facts, execution), plan.operators[0]);
+  return plan.operators.empty() ? ""
+                                : describe_sources(query_of(facts, execution), plan.operators[0]);
+}
+
+/// A command that runs its own jobs has a plan of one line, which names no table.
+std::string_view command_in(const model::Plan& plan) {
+  if (plan.operators.empty()) return "";
+  for (const auto& [name, statement] :
+       std::initializer_list<std::pair<std::string_view, std::string_view>>{
+           {"Execute Analyze", "ANALYZE TABLE"},
+           {"Execute RepairTable", "REPAIR TABLE"},
+           {"Execute AlterTableRecoverPartitions", "REPAIR TABLE"}}) {
+    if (plan.operators.front().name.starts_with(name)) return statement;
+  }
+  return "";
+}
+
+/// For a query with no description, no call site and no target: "count of orders".
+std::string label_by_tables(std::string_view action, const std::string& tables) {
+  const std::string_view noun = action == "sql"          ? "SQL statement"
+                                : action == "showString" ? "show"
+                                                         : action;
+  if (tables.empty()) return std::string(noun);
+  const std::string_view link = action == "count" ? "of" : action == "stream" ? "from" : "on";
+  return fmt::format("{} {} {}", noun, link, tables);
 }
 
 Naming first_naming(const Facts& facts, const model::Execution& execution) {
@@ -134,9 +158,10 @@ Naming first_naming(const Facts& facts, const model::Execution& execution) {
         fmt::format("{} at {}", naming.action, is_site ? spelled_place(site) : naming.places[0]);
   } else if (!naming.target.empty()) {
     naming.label = "write of " + naming.target;
+  } else if (const std::string_view command = command_in(execution.plan); !command.empty()) {
+    naming.label = command;
   } else {
-    const std::string tables = tables_read(facts, execution);
-    naming.label = fmt::format("{}{}{}", naming.action, tables.empty() ? "" : " of ", tables);
+    naming.label = label_by_tables(naming.action, tables_read(facts, execution));
   }
   naming.label = shorten(naming.label, kLabelWidth);
   return naming;
@@ -183,8 +208,22 @@ bool is_growing_loop(const Namings& queries) {
          size(queries.front()) < size(queries.back());
 }
 
+/// Cuts a label, and keeps the end that tells it from others.
+std::string shorten_label(std::string_view label) {
+  if (text_width(label) <= kLabelWidth) return std::string(label);
+  for (const std::string_view mark : {": ", " #"}) {
+    const std::size_t at = label.rfind(mark);
+    if (at == std::string_view::npos) continue;
+    const std::size_t end_width = text_width(label.substr(at));
+    if (4 * end_width <= 3 * kLabelWidth) {
+      return shorten(label.substr(0, at), kLabelWidth - end_width).append(label.substr(at));
+    }
+  }
+  return shorten(label, kLabelWidth);
+}
+
 std::string with_detail(const Naming& naming, std::string_view detail) {
-  return shorten_label(fmt::format("{}: {}", naming.label, detail), kLabelWidth);
+  return shorten_label(fmt::format("{}: {}", naming.label, detail));
 }
 
 /// Relabels a group of different queries if that tells any of them apart.
@@ -227,15 +266,16 @@ bool relabel_by_caller(const Namings& group) {
 bool relabel_by_tables(const Facts& facts, const Namings& group) {
   return relabel(group, [&](const Naming& naming) {
     const std::string tables = tables_read(facts, *naming.execution);
-    return tables.empty() || contains(naming.label, tables) ? naming.label
-                                                            : with_detail(naming, tables);
+    return tables.empty() || contains(naming.label, tables)
+               ? naming.label
+               : with_detail(naming, "reads " + tables);
   });
 }
 
 void relabel_by_number(const Namings& group) {
   int number = 0;
   relabel(group, [&](const Naming& naming) {
-    return shorten_label(fmt::format("{} #{}", naming.label, ++number), kLabelWidth);
+    return shorten_label(fmt::format("{} #{}", naming.label, ++number));
   });
 }
 
@@ -298,19 +338,6 @@ std::string logged_name(const model::Execution& execution) {
   const std::string code = user_code_in("", execution.details);
   const std::string_view action = action_of(execution.description);
   return code.empty() ? shorten(action, kLabelWidth) : fmt::format("{} at {}", action, code);
-}
-
-std::string shorten_label(std::string_view label, std::size_t width) {
-  if (text_width(label) <= width) return std::string(label);
-  for (const std::string_view mark : {": ", " #"}) {
-    const std::size_t at = label.rfind(mark);
-    if (at == std::string_view::npos) continue;
-    const std::size_t end_width = text_width(label.substr(at));
-    if (4 * end_width <= 3 * width) {
-      return shorten(label.substr(0, at), width - end_width).append(label.substr(at));
-    }
-  }
-  return shorten(label, width);
 }
 
 }  // namespace afterglow::facts

@@ -32,10 +32,8 @@ class QueryLabels {
   std::vector<std::string> labels_;
 };
 
-/// Its description, or else its action and the user's line, if the log has that.
+/// Its description, or else its action and the user's line, if the log has that. Fingerprints hold
+/// it.
 std::string logged_name(const model::Execution& execution);
-
-/// Cuts a label, and keeps the end that tells it from others.
-std::string shorten_label(std::string_view label, std::size_t width);
 
 }  // namespace afterglow::facts

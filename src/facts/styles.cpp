@@ -77,7 +77,9 @@ std::string variable_name(const Value& value) {
   const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
   std::ranges::replace_if(
       name, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
-  if (text.starts_with("the ")) return text.starts_with("the left") ? "left" : "right";
+  if (text.starts_with("the left side")) return "left";
+  if (text.starts_with("the right side")) return "right";
+  if (text.starts_with("the ")) return "df";
   return name.empty() || name.size() > 40 || !is_letter(name[0]) ? "df" : name;
 }
 
@@ -96,11 +98,11 @@ const std::vector<Style>& styles() {
        [](const Value& value) { return shorten(as_text(value), 60); }},
       {"py", "a Python or Scala string literal",
        [](const Value& value) { return string_literal(as_text(value), '"'); }},
-      {"pylist", "a comma-separated list as such literals", python_list},
+      {"pylist", "a comma-separated list as Python or Scala string literals", python_list},
       {"sql", "a Spark SQL string literal",
        [](const Value& value) { return string_literal(as_text(value), '\''); }},
       {"name", "a Spark SQL table or column name, quoted if it must be", sql_name},
-      {"names", "a comma-separated list as such names", sql_names},
+      {"names", "a comma-separated list as Spark SQL names", sql_names},
       {"var", "a variable named after a table, or the first of several: `orders`", variable_name},
       {"raw", "unchanged, line breaks included", as_text},
   };

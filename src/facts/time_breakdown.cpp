@@ -101,21 +101,28 @@ model::Millis length_of(const std::vector<Slice>& slices) {
   return total;
 }
 
+std::string name_with_count(const Facts& facts, const Action& action, std::size_t times) {
+  const std::string count = format_count(times);
+  if (!action.jobs.front()->streaming_query_id.empty()) {
+    return times > 1 ? count + " streaming batches" : "streaming batch";
+  }
+  const std::string label = label_of(facts, action);
+  return times > 1 ? fmt::format("{} ({} times)", label, count) : label;
+}
+
 /// One line for each kind of stage that took long enough, and one for the action's other time.
 void add_action_time(TimeParts& totals, const Facts& facts, const std::vector<Slice>& slices) {
   std::set<const Action*> actions;
   for (const Slice& slice : slices) actions.insert(slice.action);
   const Action& first = *slices.front().action;
-  std::string name = first.jobs.front()->streaming_query_id.empty()
-                         ? shorten_label(label_of(facts, first), 34)
-                         : "streaming batch";
-  if (actions.size() > 1) name += fmt::format(" x{}", format_count(actions.size()));
+  const std::string name = name_with_count(facts, first, actions.size());
   std::map<std::string, std::vector<Slice>> by_label;
   for (const Slice& slice : slices) {
     const bool named = slice.stage != nullptr && slices.size() <= kMostStagesNamed;
     std::string label = named ? facts.get<Names>().label(*slice.stage) : "";
     const bool call_site = contains(label, " at ") && contains(name, " at ");
     if (label == "result" || call_site || name.starts_with(label)) label.clear();
+    if (label == "shuffle") label = "shuffle write";
     by_label[label].push_back(slice);
   }
   std::vector<Slice> others;
@@ -134,7 +141,7 @@ void add_action_time(TimeParts& totals, const Facts& facts, const std::vector<Sl
   const bool one_stage = stages.size() == 2 && stages.contains(nullptr);
   for (const Slice& slice : others) {
     const bool waits = one_stage && slice.stage == nullptr;
-    totals.add("stages", waits ? name + ": no task running" : label, slice);
+    totals.add("stages", waits ? name + ": no task was running" : label, slice);
   }
 }
 
@@ -147,11 +154,13 @@ std::string gap_label(const Facts& facts, const Gap& gap, bool long_one) {
       long_one && named != nullptr ? label_of(facts, facts.get<Actions>().of(*named)) : "";
   switch (gap.cause) {
     case GapCause::kIdle:
-      return facts.get<Workload>().name == "streaming" ? "between batches" : "idle: no command ran";
+      return facts.get<Workload>().name == "streaming" ? "idle: between streaming batches"
+                                                       : "idle: no command ran";
     case GapCause::kPlanning:
-      return "driver: planning";
+      return "driver: planning queries";
     case GapCause::kResult:
-      return name.empty() ? "driver: collected results" : "driver: the result of " + name;
+      return name.empty() ? "driver: handling collected results"
+                          : "driver: handling the result of " + name;
     case GapCause::kCommit:
       return name.empty() ? "driver: committing writes" : "driver: committing " + name;
     case GapCause::kQuery:
@@ -251,7 +260,8 @@ TimeBreakdown::TimeBreakdown(const Facts& facts) {
   const Actions& actions = facts.get<Actions>();
   const auto setups = std::ranges::count_if(
       actions.all(), [](const Action& action) { return action.setup != Setup::kNone; });
-  const std::string setup_label = "finding files and schemas: " + format_count(setups, "job");
+  const std::string setup_label =
+      fmt::format("listing files and reading schemas ({})", format_count(setups, "job"));
   const model::Millis ready = std::max(run.application.start, first_executor_time(run));
   TimeParts totals(run);
   totals.add("start-up", start_up_label(facts), run.application.start,

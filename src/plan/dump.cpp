@@ -157,7 +157,7 @@ class DumpReader {
       const TextTree tree = read_tree(lines_, line);
       at_ = tree.end;
       if (!is_physical(tree)) continue;
-      warn(line, "is a part of a plan: the operators above it are missing");
+      warn(line, "is only part of a plan: the operators above it are missing");
       dump_.complete = false;
       add(tree, line);
     }
@@ -166,7 +166,9 @@ class DumpReader {
   void note_gaps() {
     for (std::size_t at = 0; at < lines_.size(); ++at) {
       if (!marks_a_gap(lines_[at])) continue;
-      warn(at, "has a gap where the notebook left output out; write the plan to a file instead");
+      warn(at,
+           "is incomplete, because the notebook truncated its output; write the plan to a file "
+           "instead");
       dump_.complete = false;
       return;
     }
@@ -197,7 +199,7 @@ class DumpReader {
       execution.initial_plan = to_plan(tree, described, PlanVersion::kInitial).plan;
     }
     if (tree.misaligned) {
-      warn(line, "has lost its indentation; its shape was worked out from its connectors");
+      warn(line, "has lost its indentation, so its tree was rebuilt from the +- and :- marks");
     }
     if (tree.cut) warn(line, "is cut short: operators are missing");
     if (latest.undescribed > 0) {
@@ -216,7 +218,7 @@ class DumpReader {
       dump_.warnings.push_back(
           fmt::format("the query at line {} {}", lines_.number(line), problem));
     } else if (dump_.warnings.size() == kMostWarnings) {
-      dump_.warnings.emplace_back("further warnings about the plans are left out");
+      dump_.warnings.emplace_back("there are more warnings about the plans, which are not shown");
     }
   }
 
@@ -225,16 +227,17 @@ class DumpReader {
   }
 
   std::string why_no_plan() const {
-    if (!error_.empty()) return "in its place is the error " + quoted_error();
+    if (!error_.empty()) return "Spark printed an error instead: " + quoted_error();
     for (std::size_t at = 0; at < lines_.size(); ++at) {
       if (contains(lines_[at], "Found 0 WholeStageCodegen")) {
-        return "EXPLAIN CODEGEN prints none before an adaptive query runs; use EXPLAIN FORMATTED";
+        return "EXPLAIN CODEGEN prints no plan for an adaptive query that has not run; use EXPLAIN "
+               "FORMATTED";
       }
       if (contains(lines_[at], "|== ") && contains(lines_[at], "...")) {
-        return "show() has cut it; use show(truncate=False) or explain()";
+        return "show() truncated the plan; use show(truncate=False) or explain()";
       }
     }
-    return saw_logical_ ? "it stops before the part headed == Physical Plan =="
+    return saw_logical_ ? "the text stops before the line == Physical Plan =="
                         : "this is neither a Spark event log nor the output of EXPLAIN";
   }
 
@@ -252,7 +255,8 @@ class DumpReader {
 
 Dump parse_dump(std::string_view text, const std::string& name) {
   if (text.size() > kMaxDumpBytes) {
-    throw Error("{}: a plan dump may have at most {}", name, format_bytes(kMaxDumpBytes));
+    throw Error("{}: the file is too large: EXPLAIN output may be at most {}", name,
+                format_bytes(kMaxDumpBytes));
   }
   try {
     return DumpReader(std::string(text)).run();

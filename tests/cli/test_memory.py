@@ -80,6 +80,14 @@ def test_a_fixed_young_generation_is_freed_before_the_heap_grows(tmp_path):
     assert conf(finding) == {"spark.driver.extraJavaOptions": "-Duser.timezone=UTC"}
 
 
+def test_the_owners_jvm_options_stay_though_they_look_like_those_that_spark_adds(tmp_path):
+    sparks = "--add-opens=java.base/java.nio=ALL-UNNAMED -Dio.netty.tryReflectionSetAccessible=true"
+    own = "-Dio.netty.maxDirectMemory=0 --add-opens=java.base/java.time=ALL-UNNAMED"
+    options = {"spark.driver.extraJavaOptions": f"{sparks} -Xmn8m {own}"}
+    finding = only(Log("gc-serial-collector").set_conf(options).save(tmp_path), "gc.heap-pressure")
+    assert conf(finding) == {"spark.driver.extraJavaOptions": own}
+
+
 def test_collections_in_the_first_wave_are_warm_up(tmp_path):
     edited = Log("gc-serial-collector")
     edited.set_metric("JVM GC Time", lambda old, task: old * (task["Task Info"]["Index"] < 2))

@@ -64,7 +64,7 @@ def test_stages_keep_their_operators_when_the_final_plan_is_empty(log):
         """SELECT s.label FROM stages s JOIN executions e USING (sql_id)
            WHERE e.description = 'emptied'""",
     )
-    assert {stage["label"] for stage in stages} == {"scan of sales", "join sales x sales"}
+    assert {stage["label"] for stage in stages} == {"scan of sales", "join of sales with sales"}
 
 
 def test_the_time_table_gives_a_stage_its_own_duration_or_says_that_it_is_a_part():

@@ -50,3 +50,8 @@ def test_rules_are_listed_and_explained():
     assert all(rule["explanation"] for rule in document["rules"])
     assert "min_ratio" in run("rules", "skew.join").stdout
     assert "skew.join" in run("rules", "skew.jion", status=2).stderr
+
+
+def test_a_relation_that_is_no_side_of_a_join_gets_a_neutral_variable():
+    sql = "SELECT styled('the join of a and b', 'var') AS a, styled('the right side', 'var') AS b"
+    assert query(log("skew-join-hot-user"), sql) == [{"a": "df", "b": "right"}]

@@ -4,7 +4,7 @@ import gzip
 import re
 
 import pytest
-from harness import CASES, TESTDATA, needs_cases, query, run
+from harness import CASES, TESTDATA, needs_cases, query, run, run_json
 from log_editor import Log
 
 WORKING = "SELECT label, query_fingerprint FROM executions WHERE job_ids IS NOT NULL"
@@ -30,7 +30,7 @@ def described(description, tmp_path, details=""):
         ("count at <command-417>:12", "count at cell 417:12"),
         ("import orders from the shop", "import orders from the shop"),
         ("clicks\nid = 23b\nrunId = 2d8\nbatch = 4", "clicks"),
-        ("\nid = 23b\nrunId = 2d8\nbatch = 4", "stream of clicks, users"),
+        ("\nid = 23b\nrunId = 2d8\nbatch = 4", "stream from clicks and users"),
         ("Load at 10:30", "Load at 10:30"),
     ],
 )
@@ -43,7 +43,7 @@ def test_a_description_gives_the_owners_name(description, label, tmp_path):
 )
 def test_the_start_of_a_cell_is_no_name(cell, tmp_path):
     assert described(cell, tmp_path)["label"] == described("", tmp_path)["label"]
-    assert described(cell, tmp_path)["label"].startswith("query of ")
+    assert described(cell, tmp_path)["label"].startswith("query on ")
 
 
 @pytest.mark.parametrize("name", ["shop-3.5-before.gz", "clinic-4.1-before.gz"])
@@ -59,7 +59,7 @@ def test_different_queries_never_share_a_label(name, tmp_path):
 @needs_cases
 def test_models_go_by_the_tables_that_they_write():
     shown = run("diagnose", CASES / "jobs/sql_v0.zstd").stdout
-    assert "sql of core.web_events" not in shown
+    assert "SQL statement on core.web_events" not in shown
     assert "funnel_daily" in shown.split("WHERE THE TIME WENT")[1].split("\n\n")[0]
 
 
@@ -83,3 +83,24 @@ def test_a_folder_that_only_tells_the_format_or_the_date_is_named_with_its_paren
         "ReadSchema: struct<id:int>\n"
     )
     assert query(plan, "SELECT name FROM scans") == [{"name": name}]
+
+
+def time_labels(job):
+    parts = run_json("diagnose", TESTDATA / f"unplanted/logs/{job}.zstd")["time"]
+    return [part["label"] for part in parts]
+
+
+def test_analyze_table_goes_by_its_name():
+    assert "ANALYZE TABLE (2 times): shuffle write" in time_labels("hotel_occupancy")
+
+
+def test_a_label_says_that_the_things_left_out_are_tables_and_is_not_cut():
+    whole = "count of pings and 2 other tables: join of pings and vehicles with zones"
+    assert any(label.startswith(whole) for label in time_labels("fleet_trips"))
+
+
+def test_a_long_list_of_keys_is_cut_between_keys(tmp_path):
+    edited = Log("skew-join-hot-user").replace_text("country#", "country_" + "x" * 20 + "#")
+    edited.replace_text("(keys=[", "(keys=[" + "first_" * 4 + "#901, second_of_the_keys#902, ")
+    labels = [row["label"] for row in query(edited.save(tmp_path), "SELECT label FROM stages")]
+    assert "aggregate by first_first_first_first_ and 2 other keys" in labels

@@ -13,7 +13,7 @@ class Bookkeeping {
  public:
   explicit Bookkeeping(const Facts& facts);
 
-  /// "Delta's log of orders", "compaction"; empty for the user's own work.
+  /// "Delta's log of orders", "Iceberg's compaction"; empty for the user's own work.
   const std::string& of(const model::Execution& execution) const;
   std::string of(const model::Stage& stage) const;
 

@@ -16,10 +16,10 @@ class Names {
   explicit Names(const Facts& facts)
       : facts_(&facts), fingerprints_(facts.run().executions.size()) {}
 
-  /// Its description or call site, else what it does: "save of orders, users".
+  /// Its description or call site, else what it does: "count of orders and users".
   std::string label(const model::Execution& execution) const;
   std::string label(const model::Job& job) const;
-  /// What it does: "scan of orders", "join orders x users", "aggregate by day".
+  /// What it does: "scan of orders", "join of orders with users", "aggregate by day".
   std::string label(const model::Stage& stage) const;
 
   const std::string& fingerprint(const model::Execution& execution) const;
@@ -30,7 +30,11 @@ class Names {
   LazyItems<std::string> fingerprints_;
 };
 
-/// The tables that feed an operator, such as "orders" or "orders, users and 3 more"; may be empty.
+/// The tables that feed an operator, as a cell: "orders, users", "orders and 3 more"; may be empty.
+/// Finding ids and summaries hold this text.
 std::string sources_label(const plan::TypedPlan& plan, const model::Operator& op);
+
+/// The same as part of a label: "orders and users", "orders and 3 other tables".
+std::string describe_sources(const plan::TypedPlan& plan, const model::Operator& op);
 
 }  // namespace afterglow::facts

@@ -168,23 +168,22 @@ std::vector<RecomputedWrite> recomputed_write_rows(const Facts& facts) {
 
 Table recomputed_writes_table() {
   using R = RecomputedWrite;
-  return site_table<recomputed_write_rows>(
-             "recomputed_writes",
-             "Each action that computed rows which an earlier one had written. The operator is "
-             "that write.")
+  return site_table<recomputed_write_rows>("recomputed_writes",
+                                           "Each action that computed rows again which an earlier "
+                                           "action had written. The operator is the earlier write.")
       .column("again_sql_id", "The later execution.",
               [](const R& r) { return r.again->planned->id; })
-      .column("again_label", "Its description or call site.",
+      .column("again_label", "The later action's description or call site.",
               [](const Facts& f, const R& r) { return label_of(f, *r.again); })
-      .column("whole_stage_ids", "Its stages that did nothing else.",
+      .column("whole_stage_ids", "The later action's stages that only computed those rows again.",
               [](const R& r) { return ids_of(r.avoidable.stages); })
-      .column("whole_job_ids", "The jobs that ran only those.",
+      .column("whole_job_ids", "The jobs that ran only those stages.",
               [](const R& r) { return r.avoidable.job_ids; })
-      .column("whole_ms", "Their task time.",
+      .column("whole_ms", "The task time of those stages.",
               [](const R& r) { return run_ms_of(r.avoidable.stages); })
-      .column("part_stage_id", "The stage that went on to do its own work.",
+      .column("part_stage_id", "The stage that computed the rows again and also did other work.",
               [](const R& r) { return r.avoidable.top->id; })
-      .column("part_ms", "The task time there that went to these rows.",
+      .column("part_ms", "The task time of that stage that went to these rows.",
               [](const R& r) { return r.avoidable.own_ms; });
 }
 

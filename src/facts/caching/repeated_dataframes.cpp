@@ -53,13 +53,16 @@ double worth_of(const Facts& facts, const std::vector<Occurrence>& all) {
 RepeatedWork describe_repeats(const Facts& facts, const std::vector<Occurrence>& all) {
   const Occurrence& first = all.front();
   const Query& query = *first.in->query;
-  const std::string tables = sources_label(query, *first.op);
   RepeatedWork work{.execution = &query.execution(), .op = first.op, .identical = true};
   const bool joins = query.join(query.below(*first.op, {plan::Kind::kFilter})) != nullptr;
-  work.label = "the " + std::string(joins ? "join" : first.tree().cost) +
-               (tables.empty() ? " step" : " of " + tables);
+  const auto label_with = [&](const std::string& tables) {
+    return "the " + std::string(joins ? "join" : first.tree().cost) +
+           (tables.empty() ? " step" : " of " + tables);
+  };
+  work.label = label_with(describe_sources(query, *first.op));
   // Adaptive execution may choose another join in the next run.
-  work.fingerprint = stable_hash(work.label + (query.join(*first.op) ? "Join" : first.op->name));
+  work.fingerprint = stable_hash(label_with(sources_label(query, *first.op)) +
+                                 (query.join(*first.op) ? "Join" : first.op->name));
   // The top stage also does each action's own work, so the least of them bounds the shared part.
   double least_ms = std::numeric_limits<double>::infinity();
   for (const Occurrence& at : all) {

@@ -41,16 +41,18 @@ Table repeated_work_table() {
   return TableOf<repeated_work_rows>("repeated_work",
                                      "Each uncached DataFrame or RDD that several actions "
                                      "computed, if it costs more than a columnar scan.")
-      .column<&R::label>("label", "What it is: `the join of orders, users`.")
-      .column<&R::fingerprint>("work_fingerprint", "The same in each run of the job.")
+      .column<&R::label>("label", "What was computed: `the join of orders and users`.")
+      .column<&R::fingerprint>("work_fingerprint",
+                               "A hash that is the same for this work in each run of the job.")
       .column("sql_id", "The first execution that computed it; NULL for an RDD.",
               [](const R& r) { return id_of(r.execution); })
-      .column("operator_id", "Its top operator there.", [](const R& r) { return id_of(r.op); })
-      .column("rows", "The rows that it gives.",
+      .column("operator_id", "Its top operator in that execution.",
+              [](const R& r) { return id_of(r.op); })
+      .column("rows", "Its number of rows.",
               [](const R& r) {
                 return r.op != nullptr ? plan::output_rows(r.execution->plan, *r.op) : std::nullopt;
               })
-      .column("columns", "The most columns that one action takes of it.",
+      .column("columns", "The most columns that one action uses of it.",
               [](const R& r) { return r.columns > 0 ? std::optional(r.columns) : std::nullopt; })
       .column<&R::rdd_site>("rdd_site", "For an RDD, the call that made it.")
       .column<&R::stream_batch>("stream_batch", "1 for the rows that `foreachBatch` is given.")
@@ -65,17 +67,19 @@ Table repeated_work_table() {
       .column("times",
               "How often it was computed: once for each action, or for each branch of a job.",
               [](const R& r) { return r.actions.size(); })
-      .column("actions", "The first few of them.",
+      .column("actions", "The labels of the first three actions.",
               [](const Facts& f, const R& r) { return repeating_actions(f, r); })
-      .column<&R::identical>("identical", "1 if they are all the same query.")
+      .column<&R::identical>("identical", "1 if all the actions run the same query.")
       .column<repeated_stages>("stage_ids", "The stages that computed it after the first time.")
-      .column("whole_stage_ids", "Those that did nothing else.",
+      .column("whole_stage_ids", "The stages in `stage_ids` that did nothing else.",
               [](const R& r) { return ids_of(r.whole_stages); })
-      .column<&R::whole_jobs>("whole_job_ids", "The jobs that ran only those.")
-      .column("part_stage_ids", "Those that also did their action's own work.",
+      .column<&R::whole_jobs>("whole_job_ids", "The jobs that ran only those stages.")
+      .column("part_stage_ids", "The stages in `stage_ids` that also did other work.",
               [](const R& r) { return ids_of(r.part_stages); })
-      .column<&R::part_ms>("part_ms", "At most this much of their task time went to it.")
-      .column<repeated_ms>("repeated_ms", "That, and the task time of the others.");
+      .column<&R::part_ms>(
+          "part_ms",
+          "The most task time in `part_stage_ids` that can have gone to the repeated work.")
+      .column<repeated_ms>("repeated_ms", "`part_ms` plus the task time of `whole_stage_ids`.");
 }
 
 }  // namespace afterglow::facts

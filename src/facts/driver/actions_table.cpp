@@ -55,8 +55,8 @@ std::int64_t action_tasks(const Action& action) {
 Table actions_table() {
   using R = Action;
   return TableOf<action_rows>("actions",
-                              "Each call that ran jobs: a query with all that is nested in it, or "
-                              "a job outside SQL.")
+                              "Each action that ran jobs: a SQL execution with those nested in it, "
+                              "or a job outside SQL.")
       .column("job_id", "Its first job.", [](const R& r) { return r.jobs.front()->id; })
       .column("last_job_id", "Its last job.", [](const R& r) { return r.jobs.back()->id; })
       .column<&R::job_ids>("job_ids", "All its jobs: `3,4,7`.")
@@ -65,21 +65,25 @@ Table actions_table() {
       .column("sql_id", "Its execution, if any.", [](const R& r) { return id_of(r.planned); })
       .column("label", "Its description or call site.",
               [](const Facts& f, const R& r) { return label_of(f, r); })
-      .column("action_fingerprint", "The same for each repeat of it, in any run.",
+      .column("action_fingerprint",
+              "A hash that is the same each time the action runs, in any run.",
               [](const Facts& f, const R& r) { return fingerprint_of(f, r); })
       .column<&R::start>("start_time", "When its first job started.")
       .column<&R::end>("end_time", "When its last job ended.")
-      .column<action_tasks>("tasks", "Task attempts.")
-      .column<&R::task_ms>("task_ms", "Their durations.")
-      .column<action_input_bytes>("input_bytes", "What they read.")
-      .column<&R::plan_size>("plan_size", "Operators; long expressions and lists count as more.")
+      .column<action_tasks>("tasks", "The number of its task attempts.")
+      .column<&R::task_ms>("task_ms", "The sum of its tasks' durations.")
+      .column<action_input_bytes>("input_bytes", "The input that its tasks read.")
+      .column<&R::plan_size>(
+          "plan_size",
+          "The number of operators in its plan. Long expressions and column lists add to it.")
       .column<setup_name>("setup",
                           "For a job that prepares a DataFrame: `listing` files, reading a "
                           "`footer`, or `inference` of a schema from the rows.")
       .column("unread", "1 if it lists files that no query of the run reads.",
               [](const Facts& f, const R& r) { return lists_unread_files(f, r); })
-      .column<&R::result_bytes>("result_bytes", "What it collected on the driver, as sent.")
-      .column("result_rows", "The rows in that.", [](const R& r) {
+      .column<&R::result_bytes>("result_bytes",
+                                "The serialized size of what it collected on the driver.")
+      .column("result_rows", "The number of rows that it collected on the driver.", [](const R& r) {
         return r.result_rows > 0 ? std::optional(r.result_rows) : std::nullopt;
       });
 }

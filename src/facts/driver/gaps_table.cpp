@@ -20,26 +20,29 @@ std::optional<int> action_id_if_any(const Facts& facts, const model::Job* job) {
 
 Table driver_gaps_table() {
   using R = Gap;
-  return TableOf<rows_of<Gaps>>("driver_gaps", "Each time in which no job ran.")
+  return TableOf<rows_of<Gaps>>("driver_gaps", "Each period in which no job ran.")
       .column<&R::start>("start_time", "When it began.")
       .column<&R::duration>("duration_ms", "Its length.")
       .column("excess_ms", "How much longer it was than a healthy driver needs.",
               [](const R& r) { return r.duration() - r.ordinary_ms; })
-      .column<&R::command_ms>("command_ms", "The part in commands that ran no job.")
-      .column<&R::planning_ms>("planning_ms",
-                               "The part from the next query's start to its first job.")
-      .column<gap_cause_name>("cause",
-                              "The likely one: `start-up`; `query`, between the jobs of one; "
-                              "`planning` of a large or growing plan; a large `result`; a write's "
-                              "`commit`; `idle`, in a shell or a stream; else the user's `code`.")
-      .column("job_before", "The job that ended as it began.",
+      .column<&R::command_ms>("command_ms", "The part of it that went to commands that ran no job.")
+      .column<&R::planning_ms>(
+          "planning_ms",
+          "The part of it between the start of the next query and that query's first job.")
+      .column<gap_cause_name>(
+          "cause",
+          "The likely cause: `start-up`; `query`, between two jobs of one query; `planning` of a "
+          "large or growing plan; a large `result`; the `commit` of a write; `idle`, in a shell or "
+          "a stream; otherwise the user's `code`.")
+      .column("job_before", "The job that ended when the period began.",
               [](const R& r) { return id_of(r.before); })
-      .column("job_after", "The job that ended it.", [](const R& r) { return id_of(r.after); })
-      .column("action_before", "The `job_id` in `actions` of the call that ran `job_before`.",
+      .column("job_after", "The job that started when the period ended.",
+              [](const R& r) { return id_of(r.after); })
+      .column("action_before", "The `job_id` in `actions` of the action that ran `job_before`.",
               [](const Facts& f, const R& r) { return action_id_if_any(f, r.before); })
-      .column("action_after", "The same for `job_after`.",
+      .column("action_after", "The `job_id` in `actions` of the action that ran `job_after`.",
               [](const Facts& f, const R& r) { return action_id_if_any(f, r.after); })
-      .column("growing", "1 if that call is an iteration of a loop whose plan grows.",
+      .column("growing", "1 if `action_after` is an iteration of a loop whose plan grows.",
               [](const Facts& f, const R& r) {
                 return r.after != nullptr &&
                        f.get<Gaps>().growing.contains(&f.get<Actions>().of(*r.after));

@@ -84,13 +84,15 @@ Table inferred_reads_table() {
       .column("job_id", "The job.", [](const R& r) { return r.action->jobs.front()->id; })
       .column("stage_id", "Its stage.", [](const R& r) { return r.stage().id; })
       .column<&R::call>("call", "The reader's method: `json`, `csv`, `xml` or `load`.")
-      .column("input_bytes", "What it read.",
+      .column("input_bytes", "The input that the job read.",
               [](const R& r) { return r.stage().totals.metrics.input_bytes; })
       .column("duration_ms", "Its wall time.",
               [](const R& r) { return r.action->end - r.action->start; })
-      .column("name", "The files, as in `scans`; NULL if the log cannot tell which they are.",
+      .column("name",
+              "The name of the files, as in `scans`; NULL if the log does not show which files "
+              "they are.",
               [](const R& r) { return r.scans.empty() ? "" : r.scans.front()->name; })
-      .column<scan_ids_of>("scan_ids", "Each scan of them, as `sql_id:operator_id`.");
+      .column<scan_ids_of>("scan_ids", "Each scan of those files, as `sql_id:operator_id`.");
 }
 
 }  // namespace afterglow::facts

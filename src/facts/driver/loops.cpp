@@ -120,12 +120,12 @@ Table loops_table() {
               [](const Facts& f, const R& r) { return label_of(f, *r.iterations.front()); })
       .column("action_fingerprint", "As in `actions`.",
               [](const Facts& f, const R& r) { return fingerprint_of(f, *r.iterations.front()); })
-      .column("turns", "How often it ran.", [](const R& r) { return r.iterations.size(); })
-      .column("job_ids", "The jobs of all turns.",
+      .column("turns", "The number of iterations.", [](const R& r) { return r.iterations.size(); })
+      .column("job_ids", "The jobs of all iterations.",
               [](const R& r) { return job_ids_of(r.iterations); })
-      .column("later_job_ids", "Those after the first two iterations.",
+      .column("later_job_ids", "The jobs after the first two iterations.",
               [](const R& r) { return job_ids_of(std::span(r.iterations).subspan(2)); })
-      .column("stage_ids", "The stages of all turns.",
+      .column("stage_ids", "The stages of all iterations.",
               [](const R& r) { return stage_ids_of(r.iterations); })
       .column<&R::duration_ms>("duration_ms",
                                "Wall time, including the driver's time between iterations.")
@@ -137,8 +137,9 @@ Table loops_table() {
       .column<&R::column>("loop_column",
                           "The column that each iteration compares with a different value.")
       .column<&R::bare_column>("bare_column", "0 if it compares a function of that column.")
-      .column<&R::prunes>("prunes", "1 if that picks partitions, so that no row is read twice.")
-      .column("writes", "1 if each turn writes files.",
+      .column<&R::prunes>("prunes",
+                          "1 if that comparison prunes partitions, so that no row is read twice.")
+      .column("writes", "1 if each iteration writes files.",
               [](const R& r) { return r.iterations.front()->writes; });
 }
 

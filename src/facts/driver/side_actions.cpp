@@ -147,8 +147,8 @@ LoggingStages::LoggingStages(const Facts& facts) {
 Table side_actions_table() {
   using R = SideAction;
   return TableOf<side_action_rows>("side_actions",
-                                   "In a run that writes, each count or show of data that another "
-                                   "action computes too, unless it fills a cache.")
+                                   "In a run that writes output, each `count` or `show` of data "
+                                   "that another action also computes, unless it fills a cache.")
       .column<&R::call>("call", "`count` or `show`.")
       .column("sql_id", "Its execution; NULL for an RDD.",
               [](const R& r) { return id_of(r.execution); })
@@ -157,14 +157,15 @@ Table side_actions_table() {
                 return r.execution != nullptr ? f.get<Names>().label(*r.execution)
                                               : f.get<Names>().label(*r.stages.front());
               })
-      .column<&R::job_ids>("job_ids", "The jobs that ran for it alone.")
-      .column("stage_ids", "The stages that did.", [](const R& r) { return ids_of(r.stages); })
+      .column<&R::job_ids>("job_ids", "The jobs that ran only for this call.")
+      .column("stage_ids", "The stages that ran only for this call.",
+              [](const R& r) { return ids_of(r.stages); })
       .column("duration_ms", "Its wall time.",
               [](const R& r) {
                 return r.execution != nullptr ? r.execution->end - r.execution->start
                                               : r.stages[0]->completed - r.stages[0]->submitted;
               })
-      .column<&R::rows>("counted_rows", "The number that it gave, if the log shows it.")
+      .column<&R::rows>("counted_rows", "The result of the count, if the log shows it.")
       .column<&R::is_first>("is_first",
                             "1 for the first query of the run, which warms the JVM up.");
 }

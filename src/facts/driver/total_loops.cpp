@@ -90,24 +90,26 @@ std::vector<TotalsLoop> totals_loop_rows(const Facts& facts) {
 Table totals_loops_table() {
   using R = TotalsLoop;
   return TableOf<totals_loop_rows>("totals_loops",
-                                   "Each call that took totals without keys three times or more in "
-                                   "a row, as a loop over columns does.")
+                                   "Each call that ran an aggregate without GROUP BY three or more "
+                                   "times in a row, as a loop over columns does.")
       .column("sql_id", "Its first execution.",
               [](const R& r) { return r.iterations[0]->planned->id; })
       .column("site", "Its call site.",
               [](const R& r) { return r.iterations[0]->execution->description; })
-      .column("label", "What to call it.",
+      .column("label", "Its description or call site.",
               [](const Facts& f, const R& r) { return label_of(f, *r.iterations[0]); })
       .column("action_fingerprint", "As in `actions`.",
               [](const Facts& f, const R& r) { return fingerprint_of(f, *r.iterations[0]); })
-      .column("turns", "How often it ran.", [](const R& r) { return r.iterations.size(); })
-      .column("job_ids", "The jobs of all turns.",
+      .column("turns", "The number of iterations.", [](const R& r) { return r.iterations.size(); })
+      .column("job_ids", "The jobs of all iterations.",
               [](const R& r) { return job_ids_of(r.iterations); })
-      .column("stage_ids", "Their stages.", [](const R& r) { return stage_ids_of(r.iterations); })
-      .column("repeats", "The turns that computed the same rows as an earlier one.",
+      .column("stage_ids", "The stages of all iterations.",
+              [](const R& r) { return stage_ids_of(r.iterations); })
+      .column("repeats", "The number of iterations that computed the same rows as an earlier one.",
               [](const R& r) { return r.repeats.size(); })
-      .column("repeated_job_ids", "Their jobs.", [](const R& r) { return job_ids_of(r.repeats); })
-      .column("duration_ms", "The wall time of all turns.", [](const R& r) {
+      .column("repeated_job_ids", "The jobs of those iterations.",
+              [](const R& r) { return job_ids_of(r.repeats); })
+      .column("duration_ms", "The wall time of all iterations.", [](const R& r) {
         model::Millis ms = 0;
         for (const Action* iteration : r.iterations)
           ms += iteration->execution->end - iteration->execution->start;

@@ -108,52 +108,57 @@ bool failed_stage_reads_files(const model::Stage& stage) {
 
 Table failures_table() {
   using R = Failure;
-  return TableOf<rows_of<Failures>>(
-             "failures",
-             "Each first cause of failed tasks, lost executors, and failed jobs "
-             "or queries, with all that followed from it.")
+  return TableOf<rows_of<Failures>>("failures",
+                                    "Each original cause of failed tasks, lost executors, and "
+                                    "failed jobs or queries, with everything that it led to.")
       .column("cause", "The `failure.` rule that reports it: `heap`, `node-lost`...",
               [](const R& r) { return to_string(r.cause); })
       .column<&R::presumed>("presumed", "1 if the cause is likely, but the log does not name it.")
       .column<&R::root_cause>("root_cause", "1 if it is why the run failed.")
-      .column<&R::fatal>("fatal", "1 if a job or a query failed of it.")
+      .column<&R::fatal>("fatal", "1 if it made a job or a query fail.")
       .column("severity",
-              "`critical` for the root cause; `warning` if it was fatal, a "
-              "shortage, a near miss or costly; else `info`.",
+              "`critical` for the root cause. `warning` if it failed a job, was a lack of memory "
+              "or disk, nearly used up a task's retries, or cost much time. Otherwise `info`.",
               [](const Facts& f, const R& r) { return failure_severity(f, r); })
-      .column<&R::time>("first_time", "When it first showed.")
-      .column("sql_id", "The execution in which it showed.",
+      .column<&R::time>("first_time", "When it first occurred.")
+      .column("sql_id", "The execution in which it first occurred.",
               [](const R& r) { return id_of(r.execution); })
       .column<failed_batch>("batch_id", "The batch of a stream that this execution ran.")
-      .column<of_failed_stage<failed_stage_id>>("stage_id", "The stage in which it showed.")
-      .column("stage_ids", "All the stages that it hit.",
+      .column<of_failed_stage<failed_stage_id>>("stage_id", "The stage in which it first occurred.")
+      .column("stage_ids", "All the stages that it affected.",
               [](const R& r) { return listed_ids(r.stage_ids); })
-      .column("job_ids", "The jobs that failed of it.",
+      .column("job_ids", "The jobs that failed because of it.",
               [](const R& r) { return listed_ids(r.failed_jobs); })
       .column<&R::line>("error", "The most informative line of the error.")
       .column<&R::exception>("exception", "Its error class, or the innermost exception.")
       .column<&R::user_code>("user_code", "The user's innermost file and line in its trace.")
-      .column<&R::function>("user_function", "The Python function there.")
-      .column<&R::source_line>("source_line", "That line of Python.")
-      .column<&R::exit_code>("exit_code", "Of a lost executor.")
+      .column<&R::function>("user_function", "The Python function at `user_code`.")
+      .column<&R::source_line>("source_line", "The Python source line at `user_code`.")
+      .column<&R::exit_code>("exit_code", "The exit code of a lost executor.")
       .column<&R::needed_bytes>("needed_bytes", "The size that the error names.")
-      .column("failed_jobs", "How many jobs failed of it.",
+      .column("failed_jobs", "The number of jobs that failed because of it.",
               [](const R& r) { return r.failed_jobs.size(); })
-      .column("lost_executors", "Executors lost to it.",
+      .column("lost_executors", "The number of executors that were lost because of it.",
               [](const R& r) { return r.lost_executors.size(); })
-      .column("hosts", "Their hosts.", [](const Facts& f, const R& r) { return lost_hosts(f, r); })
+      .column("hosts", "The hosts of those executors.",
+              [](const Facts& f, const R& r) { return lost_hosts(f, r); })
       .column<&R::failed_tasks>("failed_tasks", "Failed attempts, not counting fetch failures.")
       .column<&R::fetch_failures>("fetch_failures", "Attempts that could not read a shuffle.")
       .column<&R::lost_outputs>("lost_outputs", "Finished tasks whose output was lost.")
       .column<&R::most_attempts>("most_attempts", "The most times that one task failed.")
-      .column<&R::wasted_ms>("wasted_ms", "The task time of all those.")
-      .column<of_failed_stage<failed_stage_tasks>>("stage_tasks", "The tasks of its stage.")
-      .column<of_failed_stage<failed_stage_done>>("stage_tasks_done", "Those that succeeded.")
+      .column<&R::wasted_ms>(
+          "wasted_ms",
+          "The task time of the failed attempts, and of the tasks whose output was lost.")
+      .column<of_failed_stage<failed_stage_tasks>>("stage_tasks",
+                                                   "The number of tasks of `stage_id`.")
+      .column<of_failed_stage<failed_stage_done>>("stage_tasks_done",
+                                                  "The number of those tasks that succeeded.")
       .column<of_failed_stage<failed_stage_reads_shuffle>>("reads_shuffle",
                                                            "1 if that stage reads a shuffle.")
-      .column<of_failed_stage<failed_stage_reads_files>>("reads_files", "1 if it reads files.")
+      .column<of_failed_stage<failed_stage_reads_files>>("reads_files",
+                                                         "1 if that stage reads files.")
       .column("group_function",
-              "What in that stage keeps a whole group in memory: `collect_list`...",
+              "The function in that stage that keeps a whole group in memory: `collect_list`...",
               [](const Facts& f, const R& r) {
                 return r.stage != nullptr ? group_holder(f, *r.stage).function : "";
               })
@@ -165,7 +170,7 @@ Table failures_table() {
       .column<unfinished_broadcast>("broadcast_id",
                                     "The broadcast that its query had not finished.")
       .column<unfinished_join_side>("broadcast_side_id",
-                                    "The input of a hash join that is that broadcast.");
+                                    "The input of the hash join that needed that broadcast.");
 }
 
 }  // namespace afterglow::facts

@@ -106,23 +106,23 @@ Table writes_table() {
   return site_table<write_rows>("writes", "Each write of files or to a table.")
       .column<&R::name>("name", "The table's name, or else the folder's.")
       .column<&R::table>("table_name", "`db.t`; NULL for a write by path.")
-      .column<&R::path>("path", "Where it went.")
+      .column<&R::path>("path", "The location that it wrote to.")
       .column<&R::format>("format", "`parquet`, `csv`...")
       .column<&R::table_format>("table_format", "`delta`, `iceberg`, `hudi` or `hive`.")
-      .column("partition_columns", "The columns that name its folders.",
+      .column("partition_columns", "The columns that the output is partitioned by.",
               [](const R& r) { return join(r.partition_columns, ", "); })
-      .column("tasks", "The tasks that wrote.",
+      .column("tasks", "The number of tasks of the stage that wrote.",
               [](const R& r) {
                 return r.stage != nullptr ? std::optional(r.stage->declared_tasks) : std::nullopt;
               })
       .column<&R::files>("files", "Files written.")
       .column<&R::estimated>("files_estimated",
-                             "1 if `files` is from the size of the tasks' results.")
-      .column<&R::bytes>("file_bytes", "Their size.")
+                             "1 if `files` is estimated from the size of the tasks' results.")
+      .column<&R::bytes>("file_bytes", "The total size of the files.")
       .column(
-          "mean_file_bytes", "Their mean size.",
+          "mean_file_bytes", "The mean size of the files.",
           [](const R& r) { return r.bytes && r.files ? ratio(*r.bytes, *r.files) : std::nullopt; })
-      .column("partitions", "The partition folders that it wrote to.",
+      .column("partitions", "The number of partition folders that it wrote to.",
               [](const R& r) { return r.op->metric("number of dynamic part"); })
       .column("output_rows", "Rows written.",
               [](const R& r) { return r.op->metric("number of output rows"); })

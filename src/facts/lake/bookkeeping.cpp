@@ -35,7 +35,7 @@ std::string maintenance_in(const model::Job& job) {
   // Iceberg's procedures name the job group.
   if (job.group.starts_with("REWRITE-")) return "Iceberg's compaction";
   if (job.group.starts_with("EXPIRE-SNAPSHOTS") || job.group.starts_with("DELETE-ORPHAN-FILES")) {
-    return "Iceberg's clean-up";
+    return "Iceberg's removal of old files";
   }
   if (contains(job.description, "<br/>Optimizing ")) return "Delta's OPTIMIZE";
   if (contains_any(job.description, {"Getting small files from partitions",

@@ -117,22 +117,25 @@ Table table_reads_table() {
   using enum plan::Measure;
   return site_table<table_read_rows>(
              "table_reads",
-             "What more the log shows of each scan of a Delta, Iceberg or Hudi table; join it to "
-             "`scans`. NULL means that this format or version does not report it.")
-      .column<&R::of_target>("of_target", "1 if a MERGE, UPDATE or DELETE reads its own table.")
+             "More details of each scan of a Delta, Iceberg or Hudi table. Join it to `scans`. "
+             "NULL means that this format or version does not report the value.")
+      .column<&R::of_target>("of_target",
+                             "1 if a MERGE, UPDATE or DELETE reads its target table here.")
       .column<&R::skipped_files>(
           "skipped_files",
-          "Files that were ruled out. Iceberg does not count those of a skipped manifest.")
+          "Files that were skipped. Iceberg does not count those of a skipped manifest.")
       .column<read_metric<kManifestsRead>>("manifests", "Manifests that were read.")
-      .column<read_metric<kManifestsSkipped>>("skipped_manifests", "Those that were ruled out.")
-      .column<read_metric<kPlanningMs>>("planning_ms", "The driver's time to read them.")
+      .column<read_metric<kManifestsSkipped>>("skipped_manifests", "Manifests that were skipped.")
+      .column<read_metric<kPlanningMs>>("planning_ms", "The driver's time to read the manifests.")
       .column("deletion_vectors", "1 if Delta checked the rows against deletion vectors.",
               [](const R& r) { return r.scan->deletion_vectors; })
       .column<read_metric<kDeleteFilesRead>>("delete_files", "Delete files or vectors to apply.")
       .column<deleted_rows_of>("deleted_rows", "Rows that were read, and dropped as deleted.")
-      .column("grouped_by", "The partition fields by which Iceberg offers its rows to a join.",
+      .column("grouped_by",
+              "The partition fields that Iceberg offers for a storage-partitioned join.",
               [](const R& r) { return join(r.scan->grouped_by, ", "); })
-      .column<&R::clustered>("clustered", "1 if the log shows that it has liquid clustering.");
+      .column<&R::clustered>("clustered",
+                             "1 if the log shows that the table has liquid clustering.");
 }
 
 }  // namespace afterglow::facts

@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/base/words.h"
 #include "afterglow/facts/cluster.h"
 #include "afterglow/model/jvm_options.h"
 #include "afterglow/model/settings.h"
+#include "phrases.h"
 #include "tables/table_of.h"
 
 namespace afterglow::facts {
@@ -32,14 +34,25 @@ bool sizes_young_space(std::string_view option) {
          option.starts_with("-XX:NewSize=") || option.starts_with("-XX:NewRatio=");
 }
 
-/// Spark puts these before the user's options itself.
+/// Spark puts these before the user's options itself. A fix sets the user's options again, so one
+/// that only looks like these must stay.
 bool is_added_by_spark(std::string_view option) {
-  return option.empty() || option.starts_with("--add-opens=") ||
-         option.starts_with("--add-modules=") || option.starts_with("--enable-native-access") ||
-         option == "-XX:+IgnoreUnrecognizedVMOptions" ||
-         option == "-Djava.net.preferIPv6Addresses=false" ||
-         option.starts_with("-Djdk.reflect.useDirectMethodHandle") ||
-         option.starts_with("-Dio.netty.") || option.starts_with("--sun-misc-unsafe");
+  static const words::WordSet opened_packages(
+      "java.base/java.io java.base/java.lang java.base/java.lang.invoke "
+      "java.base/java.lang.reflect java.base/java.net java.base/java.nio java.base/java.util "
+      "java.base/java.util.concurrent java.base/java.util.concurrent.atomic "
+      "java.base/jdk.internal.ref java.base/sun.nio.ch java.base/sun.nio.cs "
+      "java.base/sun.security.action java.base/sun.util.calendar "
+      "java.security.jgss/sun.security.krb5");
+  static const words::WordSet others(
+      "--add-modules=jdk.incubator.vector --enable-native-access=ALL-UNNAMED "
+      "--sun-misc-unsafe-memory-access=allow -XX:+IgnoreUnrecognizedVMOptions "
+      "-Djava.net.preferIPv6Addresses=false -Djdk.reflect.useDirectMethodHandle=false "
+      "-Dio.netty.tryReflectionSetAccessible=true -Dio.netty.allocator.type=pooled "
+      "-Dio.netty.handler.ssl.defaultEndpointVerificationAlgorithm=NONE");
+  return option.empty() || others.has(option) ||
+         (option.ends_with("=ALL-UNNAMED") &&
+          opened_packages.has(text_after(option, "--add-opens=", "=")));
 }
 
 std::vector<TaskJvm> jvm_rows(const Facts& facts) {
@@ -67,15 +80,17 @@ std::vector<TaskJvm> jvm_rows(const Facts& facts) {
 Table jvm_table() {
   using R = TaskJvm;
   return TableOf<jvm_rows>("jvm", "The JVMs that ran tasks: one row, or none for a plan dump.")
-      .column<&R::setting>("options_setting", "The setting for their options.")
-      .column("options", "Those that the user gave.",
+      .column<&R::setting>("options_setting", "The Spark setting that holds their JVM options.")
+      .column("options", "The JVM options that the user set.",
               [](const R& r) { return join(r.options, " "); })
-      .column<&R::collector>("collector", "`G1`, `Parallel`...: as chosen, else Java's default.")
+      .column<&R::collector>(
+          "collector",
+          "The garbage collector, as chosen or else Java's default: `G1`, `Parallel`...")
       .column("options_but_collector", "The options without the choice of collector.",
               [](const R& r) { return r.those(std::not_fn(picks_collector)); })
-      .column("young_options", "Those that fix the size of the young generation.",
+      .column("young_options", "The options that fix the size of the young generation.",
               [](const R& r) { return r.those(sizes_young_space); })
-      .column("options_but_young", "The others.",
+      .column("options_but_young", "The options without `young_options`.",
               [](const R& r) { return r.those(std::not_fn(sizes_young_space)); });
 }
 

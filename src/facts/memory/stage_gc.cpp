@@ -62,13 +62,15 @@ Table stage_gc_table() {
   using R = StageGc;
   return TableOf<stage_gc_rows>("stage_gc", "Each stage attempt with 5% or more of its time in GC.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
-      .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
+      .column("attempt_id", "The stage's attempt, from 0.",
+              [](const R& r) { return r.stage->attempt; })
       .column("gc_ms", "GC time, summed over tasks.",
               [](const R& r) { return r.stage->totals.metrics.gc_ms; })
       .column("run_ms", "Run time, summed over tasks.",
               [](const R& r) { return r.stage->totals.metrics.run_ms; })
       .column<&R::share>("steady_share",
-                         "GC time over run time, after the first wave if it can be.")
+                         "GC time divided by run time. The first wave of tasks is left out if "
+                         "later tasks did enough of the work.")
       .column("pause_ms", "GC time, counted once for each JVM.",
               [](const R& r) { return pauses_once_per_jvm(*r.stage); });
 }

@@ -122,47 +122,50 @@ Table stage_spills_table() {
   using R = StageSpill;
   return TableOf<stage_spill_rows>("stage_spills", "Each stage attempt that spilled to disk.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
-      .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
+      .column("attempt_id", "The stage's attempt, from 0.",
+              [](const R& r) { return r.stage->attempt; })
       .column("sql_id", "Its execution.", [](const R& r) { return r.stage->sql_id; })
       .column("stage_fingerprint", "As in `stages`.",
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(*r.stage); })
       .column("label", "As in `stages`.",
               [](const Facts& f, const R& r) { return f.get<Names>().label(*r.stage); })
-      .column("disk_bytes", "What it spilled, on disk.",
+      .column("disk_bytes", "The size of the spill on disk.",
               [](const R& r) { return r.stage->totals.metrics.disk_spilled_bytes; })
-      .column("memory_bytes", "The same data as it was in memory.",
+      .column("memory_bytes", "The size of the spilled data in memory.",
               [](const R& r) { return r.stage->totals.metrics.memory_spilled_bytes; })
       .column("operators", "The operators that report a spill.",
               [](const R& r) { return join(r.spillers, ", "); })
       .column<&R::native>("on_gpu",
                           "1 if it ran on GPUs, where a larger heap does not stop the spill.")
       .column<&R::tasks>("tasks", "Its successful tasks that had data.")
-      .column<&R::spilling_tasks>("spilling_tasks", "Those that spilled.")
-      .column("spilling_share", "Their share.",
+      .column<&R::spilling_tasks>("spilling_tasks", "The number of tasks that spilled.")
+      .column("spilling_share", "`spilling_tasks` divided by `tasks`.",
               [](const R& r) { return ratio(r.spilling_tasks, r.tasks); })
-      .column("only_hot_tasks", "1 if the stage is skewed, and no other task spilled.",
+      .column("only_hot_tasks", "1 if the stage is skewed, and only its largest tasks spilled.",
               [](const Facts& f, const R& r) { return only_hot_tasks_spill(f, r); })
       .column("forced_by", "The setting that made tasks spill after a number of rows, if any.",
               [](const Facts& f, const R& r) { return forcing_setting(f, r); })
       .column<&R::read_bytes>("read_bytes", "The input and shuffle that it read.")
       .column<&R::task_memory>("task_memory_bytes",
                                "An executor's memory pool, divided by its task slots.")
-      .column<&R::needed>("needed_bytes", "What a task that spilled would have had to hold.")
+      .column<&R::needed>("needed_bytes", "The memory that a task which spilled would have needed.")
       .column<&R::tasks_to_fit>(
-          "tasks_to_fit", "The tasks, in whole waves, that would each fill half their memory.")
+          "tasks_to_fit",
+          "The number of tasks, in whole waves, at which each would use half of its memory.")
       .column<&R::sized_by>("sized_by",
                             "What set the number of tasks: `setting`, `repartition`, `coalesce`, "
                             "`files`, `source`, `plan` or `rdd`.")
       .column("short_of_memory",
-              "1 if the fix is more memory: the fraction was lowered, the tasks "
-              "are many and the heap small, or their number cannot change.",
+              "1 if the fix is more memory: `spark.memory.fraction` was lowered, there are many "
+              "tasks and the heap is small, or the number of tasks cannot change.",
               [](const Facts& f, const R& r) { return is_short_of_memory(f, r); })
-      .column("partitions", "Of its largest shuffle, as planned.",
+      .column("partitions", "The planned number of partitions of the largest shuffle that it read.",
               [](const R& r) { return r.input ? r.input->partitions : std::nullopt; })
       .column(
           "shuffle_id", "That shuffle's operator.",
           [](const R& r) { return r.input ? std::optional(r.input->exchange->id) : std::nullopt; })
-      .column("coalescing_bytes", "The size to which adaptive execution merges; NULL if it is off.",
+      .column("coalescing_bytes",
+              "The size to which adaptive execution coalesces partitions; NULL if that is off.",
               [](const Facts& f, const R& r) { return coalescing_target(f, *r.stage); });
 }
 

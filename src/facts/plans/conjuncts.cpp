@@ -37,15 +37,16 @@ Table conjuncts_table() {
              "conjuncts",
              "Each condition on a scan's rows, with filters split at their ANDs. "
              "The operator is the scan.")
-      .column("filter_id", "The Filter that tests it; NULL if the scan alone does.",
+      .column("filter_id", "The Filter operator that tests it; NULL if only the scan does.",
               [](const R& r) { return id_of(r.filter); })
-      .column<use_of_conjunct>("use",
-                               "It chooses a `partition`, is `pushed` to the source, is `residual` "
-                               "work on every row, or is a check that may be `implied`.")
+      .column<use_of_conjunct>(
+          "use",
+          "`partition` if it prunes partitions, `pushed` if it is pushed down to the source, "
+          "`residual` if Spark tests it on every row, or `implied` if Spark may have added it.")
       .column("columns", "The columns that it tests.",
               [](const R& r) { return columns_in({r.expression->text}); })
       .column<symbol_of_conjunct>("comparison", "`=`, `IN`, `<`... if it compares with constants.")
-      .column("text", "To read and not to run.",
+      .column("text", "The condition, as text for people (it may not be valid SQL).",
               [](const R& r) { return plan::to_sql(*r.expression); });
 }
 

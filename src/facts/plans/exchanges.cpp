@@ -36,12 +36,15 @@ Table exchanges_table() {
               [](const R& r) { return to_string(r.query->kind(*r.op)); })
       .column<&R::partitioning>(
           "partitioning", "`hash`, `range`, `round_robin`, `single`, `broadcast` or `unknown`.")
-      .column("keys", "What rows are partitioned by.",
+      .column("keys", "The expressions that the rows are partitioned by.",
               [](const R& r) { return plan::display(r.keys); })
-      .column<&R::partitions>("partitions", "As planned.")
-      .column<partitions_as_read>("read_partitions",
-                                  "After adaptive execution merged or split them.")
-      .column<&R::origin>("origin", "Spark's reason, from 3.1: `ENSURE_REQUIREMENTS`...")
+      .column<&R::partitions>("partitions", "The planned number of partitions.")
+      .column<partitions_as_read>(
+          "read_partitions",
+          "The number of partitions after adaptive execution coalesced or split them.")
+      .column<&R::origin>(
+          "origin",
+          "Spark's reason for the shuffle, logged from Spark 3.1: `ENSURE_REQUIREMENTS`...")
       .column<&R::requested>("requested", "1 if a repartition or a hint asked for it.")
       .column("reuses", "How many other operators read it too.",
               [](const R& r) { return r.query->reuses(*r.op); })
@@ -49,15 +52,16 @@ Table exchanges_table() {
               [](const R& r) { return sources_label(*r.query, *r.op); })
       .column("row_count", "The rows that it moved.",
               [](const R& r) { return r.query->rows(*r.op); })
-      .column("data_bytes", "Their size in memory; for a broadcast, that of the built table.",
+      .column("data_bytes",
+              "The size of the rows in memory; for a broadcast, the size of the built table.",
               [](const R& r) { return r.op->metric("data size"); })
-      .column("shuffle_bytes", "Their compressed size.",
+      .column("shuffle_bytes", "The compressed size of the rows.",
               [](const R& r) { return r.op->metric("shuffle bytes written"); })
       .column("collect_ms", "The time that a broadcast took to compute and collect.",
               [](const R& r) { return timer_ms(*r.op, {"time to collect"}); })
-      .column("build_ms", "The time that the driver took to build its table.",
+      .column("build_ms", "The time that the driver took to build the broadcast's table.",
               [](const R& r) { return timer_ms(*r.op, {"time to build"}); })
-      .column("broadcast_ms", "The time that the driver took to serialise it.",
+      .column("broadcast_ms", "The time that the driver took to serialize that table.",
               [](const R& r) { return timer_ms(*r.op, {"time to broadcast"}); });
 }
 

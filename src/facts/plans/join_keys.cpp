@@ -32,7 +32,7 @@ Table join_keys_table() {
                                    "and aliases. The operator is the join.")
       .column("side", "`left` or `right`.", [](const R& r) { return to_string(r.side); })
       .column("scan_id", "The scan that reads it.", [](const R& r) { return r.source.scan; })
-      .column("name", "Its table.", [](const R& r) { return r.source.table; })
+      .column("name", "The table that has the column.", [](const R& r) { return r.source.table; })
       .column("column_name", "The column.", [](const R& r) { return r.source.column; });
 }
 

@@ -51,23 +51,25 @@ template <plan::Side kSide>
 void add_side_columns(TableOf<rows_of<Joins>>& table, const SideColumnNames& names) {
   using R = JoinFacts;
   table
-      .column(names.id, "The operator that gives that side.",
+      .column(names.id, "The operator that gives this side of the join.",
               [](const R& r) { return r.input(kSide).top->id; })
-      .column(names.source, "The tables that feed that side.",
+      .column(names.source, "The tables that feed this side.",
               [](const R& r) { return r.label(kSide); })
-      .column(names.keys, "Its keys.", [](const R& r) { return plan::display(r.keys(kSide)); })
-      .column(names.stage, "The stage that produced it.",
+      .column(names.keys, "The join keys of this side.",
+              [](const R& r) { return plan::display(r.keys(kSide)); })
+      .column(names.stage, "The stage that produced this side.",
               [](const R& r) { return id_of(r.input(kSide).stage); })
-      .column(names.rows, "Its rows.", [](const R& r) { return r.input(kSide).rows; })
-      .column(names.bytes, "Their size in memory, if they were shuffled or broadcast.",
+      .column(names.rows, "The rows of this side.", [](const R& r) { return r.input(kSide).rows; })
+      .column(names.bytes, "The size of this side in memory, if it was shuffled or broadcast.",
               [](const R& r) { return r.input(kSide).bytes; })
-      .column(names.shuffle_bytes, "Their compressed size, if they were shuffled.",
+      .column(names.shuffle_bytes, "The compressed size of this side, if it was shuffled.",
               [](const R& r) { return r.input(kSide).shuffle_bytes; })
-      .column(names.can_broadcast, "1 if the join type lets a hash join broadcast it.",
+      .column(names.can_broadcast, "1 if the join type lets a hash join broadcast this side.",
               [](const R& r) { return r.can_broadcast(kSide); })
-      .column(names.can_split, "1 if the join type lets adaptive execution split it.",
+      .column(names.can_split, "1 if the join type lets adaptive execution split this side.",
               [](const R& r) { return r.can_split(kSide); })
-      .column(names.skewed_partitions, "Its partitions that adaptive execution split.",
+      .column(names.skewed_partitions,
+              "The number of this side's partitions that adaptive execution split.",
               [](const R& r) { return r.input(kSide).skewed_partitions; });
 }
 
@@ -113,10 +115,12 @@ Table joins_table() {
               "`inner`, `cross`, `left_outer`, `right_outer`, `full_outer`, `left_semi`, "
               "`left_anti`, `existence` or `unknown`.",
               [](const R& r) { return to_string(r.type); })
-      .column<&R::describe>("joined_on", "`a = b AND c = d`; the condition if there are no keys.")
-      .column("condition", "Beyond the keys.",
+      .column<&R::describe>(
+          "joined_on",
+          "The join keys, as in `a = b AND c = d`; the condition if there are no keys.")
+      .column("condition", "The join condition other than the equality keys.",
               [](const R& r) { return plan::display(r.condition); })
-      .column("build_side", "`left` or `right`: the one held in memory.",
+      .column("build_side", "`left` or `right`: the side that is held in memory.",
               [](const R& r) { return r.build_side ? to_string(*r.build_side) : ""; })
       .column("broadcast_id", "The operator that broadcast that side.",
               [](const R& r) {
@@ -125,7 +129,7 @@ Table joins_table() {
                 return id_of(op);
               })
       .column<&R::skew_split>("skew_split", "1 if adaptive execution split skewed partitions.")
-      .column<&R::rows>("output_rows", "The rows that it gave.");
+      .column<&R::rows>("output_rows", "The join's output rows.");
   add_side_columns<plan::Side::kLeft>(
       table,
       {"left_id", "left_source", "left_keys", "left_stage_id", "left_rows", "left_bytes",

@@ -40,13 +40,14 @@ std::vector<OperatorMetricRow> operator_metric_rows(const Facts& facts) {
 
 Table operators_table() {
   using R = Site;
-  return site_table<operator_rows>("operators",
-                                   "The plan that ran, else the provisional one, subqueries "
-                                   "included. A reused subtree is there once.")
+  return site_table<operator_rows>(
+             "operators",
+             "Each operator of the plan that ran, or of the latest adaptive plan if there is no "
+             "final one. Subqueries are included. A reused subtree appears once.")
       .column(
           "parent_id", "The operator above; NULL for the root.",
           [](const R& r) { return r.op->parent < 0 ? std::nullopt : std::optional(r.op->parent); })
-      .column("name", "Without join type or codegen mark: `SortMergeJoin`.",
+      .column("name", "The name without join type or codegen mark: `SortMergeJoin`.",
               [](const R& r) { return r.op->name; })
       .column("kind", "What it does in any engine: `scan`, `filter`, `join`, `shuffle`...",
               [](const R& r) { return to_string(r.query->kind(*r.op)); })
@@ -60,7 +61,8 @@ Table operators_table() {
               [](const R& r) { return r.op->reuses; })
       .column("codegen_id", "Its whole-stage codegen number.",
               [](const R& r) { return r.op->codegen_id; })
-      .column("output_rows", "Its own count, or its input's count if it passes all rows on.",
+      .column("output_rows",
+              "Its output rows. For an operator that passes all rows on, those of its input.",
               [](const R& r) { return r.query->rows(*r.op); });
 }
 
@@ -69,11 +71,11 @@ Table operator_metrics_table() {
   return TableOf<operator_metric_rows>("operator_metrics", "Each SQL metric of each operator.")
       .column("sql_id", "The execution.", [](const R& r) { return r.execution->id; })
       .column("operator_id", "The operator in its plan.", [](const R& r) { return r.op->id; })
-      .column("name", "In the wording of Spark 3: `number of output rows`.",
+      .column("name", "The metric's name in Spark 3: `number of output rows`.",
               [](const R& r) { return r.metric->name; })
       .column("type", "`sum`, `size` (bytes), `timing` (ms), `nsTiming`, `average` (times 10)...",
               [](const R& r) { return r.metric->type; })
-      .column("value", "Over the execution; NULL if it was never reported.",
+      .column("value", "The total over the execution; NULL if it was never reported.",
               [](const R& r) { return r.metric->value; });
 }
 

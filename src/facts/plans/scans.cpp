@@ -52,18 +52,20 @@ Table scans_table() {
       .column<&R::table_format>("table_format", "`delta`, `iceberg`, `hudi` or `hive`.")
       .column<&R::bookkeeping>("bookkeeping", "1 if it reads a table format's own log.")
       .column<scanned_columns>("columns",
-                               "The columns that it gives, as far as the plan lists them.")
+                               "The columns that it reads, as far as the plan lists them.")
       .column<&R::partitioned>("partitioned", "1 if the table has partition columns.")
-      .column("partition_columns", "Their names.",
+      .column("partition_columns", "The names of the partition columns.",
               [](const R& r) { return join(r.partition_columns, ", "); })
-      .column("partition_filters", "The static filters on them.",
+      .column("partition_filters", "The static filters on partition columns.",
               [](const R& r) { return plan::display(r.partition_filters); })
-      .column<&R::prunes_statically>("static_pruning", "1 if one is more than a null check.")
+      .column<&R::prunes_statically>(
+          "static_pruning", "1 if it has a static partition filter other than a null check.")
       .column("dynamic_pruning", "1 if a join prunes its partitions at run time.",
               [](const R& r) { return !r.dynamic_filters.empty(); })
-      .column("pushed_filters", "The filters handed to the source.",
+      .column("pushed_filters", "The filters that are pushed down to the source.",
               [](const R& r) { return join(r.pushed_filters, ", "); })
-      .column("data_filters", "The filters on other columns; formatted dumps lack them.",
+      .column("data_filters",
+              "The filters on other columns. EXPLAIN FORMATTED does not print them.",
               [](const R& r) { return plan::display(r.data_filters); })
       .column<&R::buckets>("buckets", "The table's buckets, if the scan uses them.")
       .column<&R::jdbc_partitions>("jdbc_partitions", "The connections that a JDBC read uses.")
@@ -71,10 +73,10 @@ Table scans_table() {
       .column<&R::static_files>("static_files", "Files before dynamic pruning.")
       .column<&R::bytes>("file_bytes", "The size of the files read, whichever columns were read.")
       .column(
-          "mean_file_bytes", "Their mean size.",
+          "mean_file_bytes", "The mean size of the files read.",
           [](const R& r) { return r.bytes && r.files ? ratio(*r.bytes, *r.files) : std::nullopt; })
       .column<&R::partitions>("partitions", "Partitions read.")
-      .column<&R::rows>("output_rows", "The rows that it gave, before any filter above it.")
+      .column<&R::rows>("output_rows", "The scan's output rows, before any filter above it.")
       .column<&R::listing_ms>("listing_ms", "The driver's time to choose the files.")
       .column<&R::scan_ms>("scan_ms", "Task time in the scan; only columnar scans log it.");
 }

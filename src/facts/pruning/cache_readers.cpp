@@ -119,25 +119,28 @@ bool caches_bare_scan(const CacheUse& use) {
 
 Table cache_readers_table() {
   using R = CacheUse;
-  return site_table<cache_use_rows>("cache_readers",
-                                    "Each cached DataFrame, and what its readers take from it.")
+  return site_table<cache_use_rows>(
+             "cache_readers",
+             "Each cached DataFrame, and the rows and columns that queries read from it.")
       .column("source", "The tables that feed it.",
               [](const R& r) { return sources_label(*r.query, *r.op); })
       .column<caches_bare_scan>("bare_scan", "1 if it holds a table with no join or aggregate.")
-      .column("readers", "The operators that read it, in all queries.",
+      .column("readers", "The number of operators that read it, in all queries.",
               [](const R& r) { return r.readers.size(); })
-      .column("reader_ids", "Each as `sql_id:operator_id`.",
+      .column("reader_ids", "Each of those operators, as `sql_id:operator_id`.",
               [](const R& r) { return join(r.readers, ","); })
-      .column("cached_rows", "Its rows.", [](const R& r) { return r.query->rows(*r.op); })
+      .column("cached_rows", "The number of cached rows.",
+              [](const R& r) { return r.query->rows(*r.op); })
       .column<any_reader_filter>("filter",
-                                 "The rows that any reader wants, as text for people (it may not "
-                                 "be valid SQL); NULL for all.")
-      .column<wanted_row_share>("row_share", "The share of those rows, at most.")
+                                 "A filter for the rows that any reader needs, as text for people "
+                                 "(it may not be valid SQL); NULL if all rows are needed.")
+      .column<wanted_row_share>("row_share",
+                                "The largest share of the cached rows that the readers can need.")
       .column<cached_column_count>("cached_columns", "How many columns it holds.")
       .column(
-          "used_columns", "How many are read.",
+          "used_columns", "The number of columns that are read.",
           [](const R& r) { return r.all_columns ? std::nullopt : std::optional(r.columns.size()); })
-      .column("columns", "Their names.", [](const R& r) {
+      .column("columns", "The names of the columns that are read.", [](const R& r) {
         return r.all_columns ? "" : join({r.columns.begin(), r.columns.end()}, ", ");
       });
 }

@@ -49,13 +49,16 @@ TableOf<kRows> filtered_scan_table(std::string_view name, std::string_view doc) 
   using R = FilteredScan;
   auto table = site_table<kRows>(name, doc);
   table.column("name", "The table.", [](const R& r) { return r.scan->name; })
-      .column("filter", "The filter above the scan, to read and not to run.",
+      .column("filter", "The filter above the scan, as text for people (it may not be valid SQL).",
               [](const R& r) { return readable(r.terms); })
-      .column("read_rows", "The rows that the scan gave.", [](const R& r) { return r.scan->rows; })
-      .column("kept_rows", "Those that passed.", [](const R& r) { return r.kept_rows; })
-      .column("kept_share", "Their share.", [](const R& r) { return r.kept_share(); })
+      .column("read_rows", "The scan's output rows.", [](const R& r) { return r.scan->rows; })
+      .column("kept_rows", "The rows that passed the filter.",
+              [](const R& r) { return r.kept_rows; })
+      .column("kept_share", "`kept_rows` divided by `read_rows`.",
+              [](const R& r) { return r.kept_share(); })
       .column("files", "Files read.", [](const R& r) { return r.scan->files; })
-      .column("file_bytes", "Their size.", [](const R& r) { return r.scan->bytes; });
+      .column("file_bytes", "The size of the files read.",
+              [](const R& r) { return r.scan->bytes; });
   return table;
 }
 

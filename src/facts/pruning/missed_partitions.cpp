@@ -208,18 +208,20 @@ bool misses_partitions(const FilteredScan& filtered) {
 Table missed_partitions_table() {
   using R = MissedPartitions;
   return filtered_scan_table<missed_partition_rows>(
-             "missed_partitions", "Scans whose filter could have chosen partitions, but did not.")
-      .column<&R::cause>("cause",
-                         "`udf`; `or` with a branch on other columns; `mixed` into one text with "
-                         "them; `barrier`, a step that "
-                         "filters cannot pass; a filter on a `time` column or on a `namesake` of "
-                         "the partition column.")
+             "missed_partitions", "Scans whose filter could have pruned partitions, but did not.")
+      .column<&R::cause>(
+          "cause",
+          "`udf`: the filter calls a UDF. `or`: an OR has a branch on other columns. `mixed`: the "
+          "column is concatenated with others. `barrier`: Spark cannot push the filter through an "
+          "operator. `time`: the filter is on a time column instead. `namesake`: it is on a column "
+          "with a similar name.")
       .column<&R::partition_column>("partition_column", "The column or columns that could prune.")
-      .column<&R::culprit>("culprit", "The function, branch or column at fault.")
+      .column<&R::culprit>("culprit", "The function, branch or column that prevents pruning.")
       .column("partitions", "Partitions read.", [](const R& r) { return r.scan->partitions; })
       .column<needed_share>("needed_share", "The share of the table that pruning would leave.")
-      .column<follows_partitions>("related",
-                                  "0 for a date that may have nothing to do with the partitions.")
+      .column<follows_partitions>(
+          "related",
+          "0 if the filter is on a date column that may have nothing to do with the partitions.")
       .column<files_were_skipped>("skipped",
                                   "1 if file statistics already skipped the other rows.");
 }

@@ -129,19 +129,20 @@ Table unpushed_filters_table() {
                                                    "function, so the source cannot use it.")
       .column("format", "As in `scans`.", [](const R& r) { return r.scan->format; })
       .column<&R::column>("column_name", "The column.")
-      .column<&R::wrapper>("wrapper", "The expression around it, or the name of the UDF.")
-      .column<&R::udf>("udf", "1 if it is a UDF.")
-      .column<pushes_nothing>("pushes_nothing", "1 if the source was handed only null checks.")
-      .column<&R::matching_task_share>("matching_task_share", "Tasks in which a row passed.");
+      .column<&R::wrapper>("wrapper", "The expression around the column, or the name of the UDF.")
+      .column<&R::udf>("udf", "1 if `wrapper` is a UDF.")
+      .column<pushes_nothing>("pushes_nothing", "1 if only null checks were pushed down.")
+      .column<&R::matching_task_share>(
+          "matching_task_share", "The share of the scan's tasks in which a row passed the filter.");
 }
 
 Table pushed_scans_table() {
   using R = PushedScan;
   return filtered_scan_table<pushed_scan_rows>(
              "pushed_scans", "Scans of files with statistics whose whole filter was pushed down.")
-      .column("columns", "The columns that it tests.",
+      .column("columns", "The columns that the filter tests.",
               [](const R& r) { return join(r.columns, ", "); })
-      .column("timestamp", "1 if the first is a timestamp.",
+      .column("timestamp", "1 if the first of those columns is a timestamp.",
               [](const R& r) { return r.type_of(r.columns.front()) == plan::DataType::kTimestamp; })
       .column("path", "As in `scans`.", [](const R& r) { return r.scan->path; })
       .column("table_name", "As in `scans`.", [](const R& r) { return r.scan->table; })

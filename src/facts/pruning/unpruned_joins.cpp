@@ -94,17 +94,17 @@ Table unpruned_joins_table() {
              "unpruned_joins",
              "Scans that are joined on a partition column without dynamic pruning.")
       .column("name", "The table.", [](const R& r) { return r.scan->name; })
-      .column<&R::column>("partition_column", "Its column in the join.")
+      .column<&R::column>("partition_column", "The partition column that it is joined on.")
       .column("partitions", "Partitions read.", [](const R& r) { return r.scan->partitions; })
-      .column("file_bytes", "Their size.", [](const R& r) { return r.scan->bytes; })
+      .column("file_bytes", "The size of the files read.", [](const R& r) { return r.scan->bytes; })
       .column("static_pruning", "As in `scans`.",
               [](const R& r) { return r.scan->prunes_statically(); })
       .column<matched_partition_share>("needed_share",
-                                       "The share that the join can match, at most.")
+                                       "The largest share of the table that the join can match.")
       .column("dropped", "1 if pruning was planned, but dropped because there was no broadcast.",
               [](const R& r) { return r.scan->dynamic_pruning_dropped; })
       .column("join_id", "The join's operator.", [](const R& r) { return r.join->op->id; })
-      .column("other_id", "Its other input.", [](const R& r) { return r.other().top->id; })
+      .column("other_id", "The join's other input.", [](const R& r) { return r.other().top->id; })
       .column("join_stage_id", "The stage of the join.",
               [](const R& r) { return id_of(r.join->stage); })
       .column("shuffled", "1 if the table was shuffled for the join.",
@@ -114,13 +114,15 @@ Table unpruned_joins_table() {
       .column("other_source", "The tables on the other side.",
               [](const R& r) { return r.join->label(plan::other(r.side)); })
       .column<&R::other_key>("other_key",
-                             "Their key, as text for people (it may not be valid SQL).")
-      .column("other_rows", "Their rows.", [](const R& r) { return r.other().rows; })
-      .column("other_bytes", "Their size in memory.", [](const R& r) { return r.other().bytes; })
-      .column<other_side_is_filtered>("other_filtered", "1 if a filter narrows them.")
-      .column("other_broadcast", "1 if they were broadcast.",
+                             "The other side's key, as text for people (it may not be valid SQL).")
+      .column("other_rows", "The rows of the other side.",
+              [](const R& r) { return r.other().rows; })
+      .column("other_bytes", "The other side's size in memory.",
+              [](const R& r) { return r.other().bytes; })
+      .column<other_side_is_filtered>("other_filtered", "1 if the other side has a filter.")
+      .column("other_broadcast", "1 if the other side was broadcast.",
               [](const R& r) { return r.other().broadcast != nullptr; })
-      .column("other_can_broadcast", "1 if the join type allows that.",
+      .column("other_can_broadcast", "1 if the join type allows a broadcast of the other side.",
               [](const R& r) { return r.join->can_broadcast(plan::other(r.side)); });
 }
 

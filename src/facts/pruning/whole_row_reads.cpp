@@ -60,16 +60,17 @@ Table whole_row_reads_table() {
                                          "Scans that feed `mapInPandas`, `applyInPandas` or their "
                                          "Arrow forms, which get every column.")
       .column("name", "The table.", [](const R& r) { return r.scan->name; })
-      .column("operator", "The step that takes whole rows.",
+      .column("operator", "The name of the operator that takes whole rows.",
               [](const R& r) { return r.function->name; })
       .column(
-          "function_stage_id", "Its stage.",
+          "function_stage_id", "That operator's stage.",
           [](const Facts& f, const R& r) { return id_of(site_of(f, *r.query, *r.function).stage); })
       .column("input_columns", "How many columns it gets, as far as the plan lists them.",
               [](const R& r) { return r.inputs.size(); })
-      .column("result_columns", "How many it gives.", [](const R& r) { return r.results.size(); })
-      .column<surviving_columns>("columns",
-                                 "Its keys, and the inputs that are named in its result.");
+      .column("result_columns", "How many columns it returns.",
+              [](const R& r) { return r.results.size(); })
+      .column<surviving_columns>(
+          "columns", "Its keys, and the input columns whose names appear in its result.");
 }
 
 }  // namespace afterglow::facts

@@ -75,14 +75,14 @@ AllDistinctCounts::AllDistinctCounts(const Facts& facts) {
 
 Table distinct_counts_table() {
   using R = DistinctCounts;
-  return site_table<rows_of<AllDistinctCounts>>(
-             "distinct_counts",
-             "Each Expand for several COUNT(DISTINCT), where sets of the values would give the "
-             "same counts.")
+  return site_table<rows_of<AllDistinctCounts>>("distinct_counts",
+                                                "Each Expand for several COUNT(DISTINCT), where "
+                                                "`collect_set` would give the same counts.")
       .column("aggregate_id", "The aggregate that gives the counts.",
               [](const R& r) { return r.last->id; })
-      .column<&R::values>("value_rows", "The distinct values, of all columns and groups together.")
-      .column<&R::groups>("group_rows", "The groups.");
+      .column<&R::values>("value_rows",
+                          "The number of distinct values, of all columns and groups together.")
+      .column<&R::groups>("group_rows", "The number of groups.");
 }
 
 }  // namespace afterglow::facts

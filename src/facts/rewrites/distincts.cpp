@@ -55,17 +55,18 @@ Table distincts_table() {
   return site_table<distinct_step_rows>(
              "distincts",
              "Each distinct, UNION or dropDuplicates. The operator is its last aggregate.")
-      .column("input_id", "The operator that gives its rows.",
+      .column("input_id", "The operator that gives its input.",
               [](const R& r) { return r.input->id; })
       .column("keys", "The columns that it compares.",
               [](const R& r) { return plan::display(r.query->aggregate(*r.op)->keys); })
-      .column<&R::whole_rows>("whole_rows", "0 if it keeps one row's other columns for each key.")
+      .column<&R::whole_rows>(
+          "whole_rows", "1 if it compares whole rows; 0 if it keeps any one row for each key.")
       .column<&R::of_union>("of_union", "1 if its rows come straight from a union.")
-      .column("input_rows", "The rows that it took.",
+      .column("input_rows", "Its input rows.",
               [](const Facts& f, const R& r) {
                 return rows_in_stage(f, *r.query, *r.partial, &OperatorTime::input_rows);
               })
-      .column("output_rows", "The rows that it gave.",
+      .column("output_rows", "Its output rows.",
               [](const Facts& f, const R& r) {
                 return rows_in_stage(f, *r.query, *r.op, &OperatorTime::output_rows);
               })
@@ -73,7 +74,7 @@ Table distincts_table() {
               [](const Facts& f, const R& r) { return distinct_ms(f, r, r.stage); })
       .column("map_stage_id", "The stage before its shuffle; NULL if it needs none.",
               [](const Facts& f, const R& r) { return id_of(first_stage_of(f, r)); })
-      .column("map_ms", "Its task time there.",
+      .column("map_ms", "Its task time in `map_stage_id`.",
               [](const Facts& f, const R& r) { return distinct_ms(f, r, first_stage_of(f, r)); });
 }
 

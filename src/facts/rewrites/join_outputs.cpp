@@ -152,22 +152,22 @@ TableOf<kRows> reduced_join_table(std::string_view name, std::string_view doc) {
   auto table = site_table<kRows>(name, doc);
   table.column("name", "The operator's name.", [](const R& r) { return r.op->name; })
       .column("joined_on", "As in `joins`.", [](const R& r) { return r.describe(); })
-      .column("output_rows", "The rows that it gave.", [](const R& r) { return r.rows; })
-      .column("side", "`left` or `right`: the side to shrink first.",
+      .column("output_rows", "The join's output rows.", [](const R& r) { return r.rows; })
+      .column("side", "`left` or `right`: the side to aggregate or deduplicate before the join.",
               [](const R& r) { return to_string(r.side); })
-      .column("source_id", "Its operator.", [](const R& r) { return r.input(r.side).top->id; })
-      .column("other_id", "That of the other side.",
+      .column("source_id", "The operator that gives that side.",
+              [](const R& r) { return r.input(r.side).top->id; })
+      .column("other_id", "The operator that gives the other side.",
               [](const R& r) { return r.input(plan::other(r.side)).top->id; })
-      .column("source", "The tables of the side to shrink first.",
-              [](const R& r) { return r.label(r.side); })
-      .column("source_rows", "Its rows.", [](const R& r) { return r.input(r.side).rows; })
+      .column("source", "The tables of `side`.", [](const R& r) { return r.label(r.side); })
+      .column("source_rows", "The rows of `side`.", [](const R& r) { return r.input(r.side).rows; })
       .column("other_source", "The tables of the other side.",
               [](const R& r) { return r.label(plan::other(r.side)); })
-      .column("other_rows", "Its rows.",
+      .column("other_rows", "The rows of the other side.",
               [](const R& r) { return r.input(plan::other(r.side)).rows; })
-      .column("keys", "The key columns of the side to shrink.",
+      .column("keys", "The key columns of `side`.",
               [](const R& r) { return columns_in(r.keys(r.side)); })
-      .column("grain", "Those, and its columns that a later step groups by.",
+      .column("grain", "`keys`, and the columns of `side` that a later aggregate groups by.",
               [](const R& r) { return grouping_columns(r, r.side); });
   return table;
 }
@@ -180,14 +180,15 @@ Table join_explosions_table() {
              "join_explosions",
              "Joins on keys that produce at least twice the rows of their larger input, other than "
              "skewed joins.")
-      .column("growth_ratio", "The output over the larger input.",
+      .column("growth_ratio", "The output rows divided by the rows of the larger input.",
               [](const R& r) { return ratio(r.rows.value_or(0), larger_input(r)); })
       .column<&R::stage_ids>("stage_ids", "The stages that carry the multiplied rows.")
       .column<discarding_step>("discarded_by",
-                               "`join`, `filter`, `distinct`, `dropDuplicates`, an `aggregate` "
-                               "that could come first, or a `summary` that cannot as it stands.")
+                               "The later step that drops most of the rows: `join`, `filter`, "
+                               "`distinct`, `dropDuplicates`, an `aggregate` that could run before "
+                               "the join, or `summary` for an aggregate that could not.")
       .column<reducer_condition>("discarded_on", "That step's keys or condition.")
-      .column("kept_rows", "The rows that it leaves.", [](const R& r) {
+      .column("kept_rows", "The output rows of that step.", [](const R& r) {
         return r.reducer != nullptr ? r.query->rows(*r.reducer) : std::nullopt;
       });
 }
@@ -197,7 +198,7 @@ Table late_aggregations_table() {
   return reduced_join_table<late_aggregation_rows>(
              "late_aggregations",
              "Shuffle joins whose larger side could be aggregated by the key first.")
-      .column("source_stage_id", "The stage that shuffled that side.",
+      .column("source_stage_id", "The stage that shuffled `side`.",
               [](const R& r) { return id_of(r.input(r.side).stage); });
 }
 

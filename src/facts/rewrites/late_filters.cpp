@@ -366,24 +366,28 @@ Table late_filters_table() {
   using R = LateFilter;
   return site_table<rows_of<LateFilters>>(
              "late_filters",
-             "Scans whose rows a later join with a small relation drops, where it pays to drop "
-             "them at once. Those of one query are chosen together.")
+             "Scans whose rows a later join with a small relation drops, where it is faster to "
+             "drop them right after the scan. The filters of one query are chosen together.")
       .column("name", "The table.", [](const R& r) { return r.query->scan(*r.op)->name; })
-      .column("table_rows", "Its rows, after its own filters.",
+      .column("table_rows", "The table's rows, after its own filters.",
               [](const R& r) { return r.query->rows(*r.filtered); })
       .column<&R::reached_rows>("reached_rows",
-                                "The same; for a small table, the most that joins make of them.")
-      .column("columns", "Its columns that are tested.",
+                                "The same as `table_rows`. For a small table, the most rows that "
+                                "later joins turn them into.")
+      .column("columns", "The table's columns to filter on.",
               [](const R& r) { return columns_in(r.columns); })
       .column("join_id", "The join that drops the rows.", [](const R& r) { return r.join->op->id; })
       .column("joined_on", "As in `joins`.", [](const R& r) { return r.join->describe(); })
       .column("source_id", "The operator that gives the wanted keys.",
               [](const R& r) { return r.source->id; })
-      .column("source_rows", "Its rows.", [](const R& r) { return r.query->rows(*r.source); })
+      .column("source_rows", "That operator's output rows.",
+              [](const R& r) { return r.query->rows(*r.source); })
       .column<&R::kept_share>("kept_share", "About the share of the table's rows that match.")
       .column<&R::measured>("measured", "1 if a join's row counts show that share.")
       .column<is_shuffled_before_join>("shuffled", "1 if the rows are shuffled before that join.")
-      .column<&R::saved_ms>("saved_ms", "The task time that it saves, beyond the better filters.");
+      .column<&R::saved_ms>(
+          "saved_ms",
+          "The task time that this filter saves, in addition to the query's better filters.");
 }
 
 }  // namespace afterglow::facts

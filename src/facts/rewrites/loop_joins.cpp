@@ -162,24 +162,25 @@ Table loop_joins_table() {
   return site_table<loop_join_rows>("loop_joins", "Joins without an equality key.")
       .column("name", "The operator's name.", [](const R& r) { return r.op->name; })
       .column("join_type", "As in `joins`.", [](const R& r) { return to_string(r.type); })
-      .column("condition", "To read and not to run.",
+      .column("condition", "The join condition, as text for people (it may not be valid SQL).",
               [](const R& r) {
                 return r.condition.empty() ? "" : plan::to_sql(r.query->expression(r.condition));
               })
       .column<&R::shape>("shape",
-                         "`range`, `or` of equalities, `not_in`, a `udf` that filters all pairs, "
-                         "`none` or `other`.")
+                         "The kind of condition: `range`, `or` of equalities, `not_in`, a `udf` "
+                         "that filters all pairs, `none` or `other`.")
       .column("left_source", "As in `joins`.", [](const R& r) { return r.label(kLeft); })
       .column("right_source", "As in `joins`.", [](const R& r) { return r.label(kRight); })
       .column("left_rows", "As in `joins`.", [](const R& r) { return r.input(kLeft).rows; })
       .column("right_rows", "As in `joins`.", [](const R& r) { return r.input(kRight).rows; })
-      .column<pairs_compared>("pairs", "The pairs of rows that it had to consider.")
-      .column<&R::rows>("output_rows", "The rows that it gave.")
+      .column<pairs_compared>("pairs", "The number of pairs of rows that it had to compare.")
+      .column<&R::rows>("output_rows", "The join's output rows.")
       .column<has_single_row_side>("single_row", "1 if one side is a single row.")
       .column<joins_summaries>("summaries", "1 if both sides are aggregated or limited.")
-      .column("point_source", "For a range: the tables of the value that is placed in it.",
+      .column("point_source",
+              "For a range join, the tables of the value that must lie in the range.",
               [](const R& r) { return r.label(r.point_side); })
-      .column("range_source", "The tables of its bounds.",
+      .column("range_source", "For a range join, the tables of the range's bounds.",
               [](const R& r) { return r.label(plan::other(r.point_side)); });
 }
 

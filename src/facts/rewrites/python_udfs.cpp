@@ -34,16 +34,16 @@ std::string first_call_columns(const PythonStep& step) {
 
 Table python_udfs_table() {
   using R = PythonStep;
-  return site_table<python_step_rows>("python_udfs", "Each step that hands rows to Python.")
+  return site_table<python_step_rows>("python_udfs", "Each operator that sends rows to Python.")
       .column("name", "The operator's name.", [](const R& r) { return r.op->name; })
-      .column<&R::vectorized>("vectorized", "1 if rows cross in Arrow batches.")
+      .column<&R::vectorized>("vectorized", "1 if the rows are sent in Arrow batches.")
       .column("functions", "The names of its functions.",
               [](const R& r) { return join(r.names, ", "); })
       .column("function_count", "How many calls it makes for each row.",
               [](const R& r) { return r.calls.size(); })
       .column<first_call_columns>("columns", "The columns that the first function takes.")
-      .column<rows_sent_to_python>("row_count", "The rows that crossed.")
-      .column("sent_bytes", "Their size; logged from Spark 3.4.",
+      .column<rows_sent_to_python>("row_count", "The rows that were sent to Python.")
+      .column("sent_bytes", "The bytes that were sent to Python; logged from Spark 3.4.",
               [](const R& r) { return r.op->metric("data sent to Python workers"); });
 }
 

@@ -102,16 +102,16 @@ Table rdd_steps_table() {
               [](const R& r) { return r.stage_ids.back(); })
       .column("small_stage_id", "For a join, the stage that shuffles its small side.",
               [](const R& r) { return id_of(r.small); })
-      .column("stage_id", "The stage that writes the groups, or makes the trip.",
+      .column("stage_id", "The stage that writes the shuffle, or that converts to an RDD and back.",
               [](const R& r) { return r.stage->id; })
-      .column<&R::stage_ids>("stage_ids", "With the stage that reads the groups.")
+      .column<&R::stage_ids>("stage_ids", "`stage_id`, and the stage that reads its shuffle.")
       .column("stage_fingerprint", "As in `stages`.",
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(*r.stage); })
       .column("user_code", "The user's file and line, if the log has them.",
               [](const R& r) { return user_code_in(r.call_site, ""); })
       .column("input_rows", "The rows that the stage read.",
               [](const R& r) { return rows_read(r.stage->totals.metrics); })
-      .column("shuffle_bytes", "What it shuffled.",
+      .column("shuffle_bytes", "The stage's shuffle write size.",
               [](const R& r) { return r.stage->totals.metrics.shuffle_write_bytes; });
 }
 

@@ -94,14 +94,16 @@ Table redundant_shuffles_table() {
              "redundant_shuffles", "Repartitions and sorts whose rows are shuffled again at once.")
       .column<method_behind>("method",
                              "What asked for it: `repartition`, `repartition_by_range` or `sort`.")
-      .column<partitions_asked_for>("partitions", "The number that the call gave.")
-      .column("keys", "The columns that it gave.", [](const R& r) { return columns_in(r.keys); })
+      .column<partitions_asked_for>("partitions",
+                                    "The number of partitions that the call asked for.")
+      .column("keys", "The columns that the call named.",
+              [](const R& r) { return columns_in(r.keys); })
       .column("sorts", "1 for a sort.", [](const R& r) { return !r.requested(); })
       .column("source", "The tables that feed it.",
               [](const R& r) { return sources_label(*r.query, *r.op); })
       .column("row_count", "The rows that it moved.",
               [](const R& r) { return r.query->rows(*r.op); })
-      .column("shuffle_bytes", "Their compressed size.",
+      .column("shuffle_bytes", "The compressed size of those rows.",
               [](const R& r) { return r.op->metric("shuffle bytes written"); })
       .column("sampling_stage_ids", "The stages that sampled its keys.",
               [](const Facts& f, const R& r) { return sampling_stages(f, r); })
@@ -113,9 +115,9 @@ Table redundant_shuffles_table() {
                 });
                 return plan::display(keys);
               })
-      .column("next_stage_id", "The stage between the two.", [](const Facts& f, const R& r) {
-        return id_of(site_of(f, *r.query, *r.next).stage);
-      });
+      .column(
+          "next_stage_id", "The stage between the two shuffles.",
+          [](const Facts& f, const R& r) { return id_of(site_of(f, *r.query, *r.next).stage); });
 }
 
 }  // namespace afterglow::facts

@@ -60,11 +60,10 @@ AllRepeatedKeys::AllRepeatedKeys(const Facts& facts) {
 
 Table repeated_keys_table() {
   using R = RepeatedKeys;
-  return site_table<rows_of<AllRepeatedKeys>>(
-             "repeated_keys",
-             "Inner joins that take only the key of a large table, whose repeats a later step "
-             "discards.")
-      .column("side", "`left` or `right`: where that table is.",
+  return site_table<rows_of<AllRepeatedKeys>>("repeated_keys",
+                                              "Inner joins that use only the key of a large table, "
+                                              "where a later step drops the duplicate rows.")
+      .column("side", "`left` or `right`: the side that has the large table.",
               [](const R& r) { return to_string(r.side); })
       .column("name", "The table.", [](const R& r) { return r.label(r.side); })
       .column("keys", "Its key columns.", [](const R& r) { return columns_in(r.keys(r.side)); })

@@ -164,15 +164,18 @@ Table repeated_scans_table() {
              "repeated_scans", "Tables from which one query reads the same rows more than once.")
       .column("name", "The table.", [](const R& r) { return r.scan().name; })
       .column("format", "As in `scans`.", [](const R& r) { return r.scan().format; })
-      .column("scans", "How many times.", [](const R& r) { return r.branches.size(); })
+      .column("scans", "The number of scans of the same rows.",
+              [](const R& r) { return r.branches.size(); })
       .column<repeated_stage_ids>("stage_ids", "The stages of those scans.")
-      .column("read_rows", "The rows that each gave.", [](const R& r) { return r.scan().rows; })
-      .column("file_bytes", "The size of the files that each read.",
+      .column("read_rows", "The output rows of each scan.",
+              [](const R& r) { return r.scan().rows; })
+      .column("file_bytes", "The size of the files that each scan read.",
               [](const R& r) { return r.scan().bytes; })
-      .column<columns_of_all_scans>("columns", "The columns that any of them gives.")
+      .column<columns_of_all_scans>("columns", "The columns that any of the scans reads.")
       .column<repeat_shape>("shape",
-                            "They end in `totals` by the same keys, in one `union`, or `other`.")
-      .column<branch_ids>("branch_ids", "Their aggregates, or the inputs of that union.");
+                            "What the scans lead to: `totals` for aggregates by the same keys, "
+                            "`union` for one union, or `other`.")
+      .column<branch_ids>("branch_ids", "Those aggregates, or the inputs of that union.");
 }
 
 }  // namespace afterglow::facts

@@ -196,9 +196,9 @@ Table repeated_subqueries_table() {
              "repeated_subqueries",
              "Joins or aggregates that one query computes several times, with other filters or "
              "columns, where once would be faster.")
-      .column("times", "How many times.", [](const R& r) { return r.tops.size(); })
-      .column<top_ids>("top_ids", "The top operator of each.")
-      .column<&R::filters_differ>("filters_differ", "1 if they keep different rows.");
+      .column("times", "How many times it is computed.", [](const R& r) { return r.tops.size(); })
+      .column<top_ids>("top_ids", "The top operator of each copy.")
+      .column<&R::filters_differ>("filters_differ", "1 if the copies keep different rows.");
 }
 
 }  // namespace afterglow::facts

@@ -39,16 +39,19 @@ std::vector<NamedCut> rewrite_cut_rows(const Facts& facts) {
 
 Table rewrite_cuts_table() {
   using R = NamedCut;
-  return TableOf<rewrite_cut_rows>(
-             "rewrite_cuts",
-             "What a rewrite of a query takes out of each of its stages, if every operator keeps "
-             "its time for one row.")
+  return TableOf<rewrite_cut_rows>("rewrite_cuts",
+                                   "How much of each stage's time a rewrite of the query saves, if "
+                                   "every operator keeps its time per row.")
       .column<&R::rewrite>("rewrite", "The table that describes the rewrite.")
       .column("sql_id", "The execution.", [](const R& r) { return r.site.query->execution().id; })
-      .column("operator_id", "As in that table; of a query's `late_filters`, the best.",
-              [](const R& r) { return r.site.op->id; })
+      .column(
+          "operator_id",
+          "The `operator_id` in that table. For `late_filters`, that of the query's best filter.",
+          [](const R& r) { return r.site.op->id; })
       .column<&R::stage_id>("stage_id", "The stage.")
-      .column<&R::share>("cut_share", "The share of its time that goes, less that of new steps.");
+      .column<&R::share>(
+          "cut_share",
+          "The share of the stage's time that is saved, after the cost of new operators.");
 }
 
 }  // namespace afterglow::facts

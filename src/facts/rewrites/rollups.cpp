@@ -56,17 +56,19 @@ Rollups::Rollups(const Facts& facts) {
 
 Table rollups_table() {
   using R = Rollup;
-  return site_table<rows_of<Rollups>>(
-             "rollups", "Each ROLLUP, CUBE or GROUPING SETS whose totals could be taken first.")
+  return site_table<rows_of<Rollups>>("rollups",
+                                      "Each ROLLUP, CUBE or GROUPING SETS whose input could be "
+                                      "aggregated by all keys first.")
       .column("kind", "`ROLLUP`, `CUBE` or `GROUPING SETS`.",
               [](const R& r) { return r.kind.empty() ? "GROUPING SETS" : r.kind; })
       .column("keys", "All of its keys.", [](const R& r) { return plan::display(r.keys); })
-      .column("levels", "Its sets of keys.", [](const R& r) { return r.sets; })
-      .column("input_id", "The operator that gives its rows.",
+      .column("levels", "The number of its grouping sets.", [](const R& r) { return r.sets; })
+      .column("input_id", "The operator that gives its input.",
               [](const R& r) { return r.expand->children[0]; })
-      .column("input_rows", "Those rows.", [](const R& r) { return r.input_rows; })
-      .column("copied_rows", "Their copies.", [](const R& r) { return r.query->rows(*r.expand); })
-      .column("group_rows", "About how many groups all keys make.",
+      .column("input_rows", "Its input rows.", [](const R& r) { return r.input_rows; })
+      .column("copied_rows", "The output rows of its Expand.",
+              [](const R& r) { return r.query->rows(*r.expand); })
+      .column("group_rows", "The estimated number of groups by all keys.",
               [](const R& r) { return static_cast<std::int64_t>(r.groups); });
 }
 

@@ -52,20 +52,19 @@ RunningJoins::RunningJoins(const Facts& facts) {
 
 Table running_joins_table() {
   using R = RunningJoin;
-  return site_table<rows_of<RunningJoins>>(
-             "running_joins",
-             "Joins on an inequality, such as `b.day <= a.day`, whose pairs go straight into "
-             "totals.")
+  return site_table<rows_of<RunningJoins>>("running_joins",
+                                           "Joins on an inequality, such as `b.day <= a.day`, "
+                                           "whose output goes straight into an aggregate.")
       .column("source_id", "The operator that gives the rows which are added up.",
               [](const R& r) { return r.input(r.totals.summed).top->id; })
-      .column("source_rows", "Those rows.",
+      .column("source_rows", "That operator's output rows.",
               [](const R& r) { return r.input(r.totals.summed).rows; })
-      .column("output_rows", "The pairs that it gave.", [](const R& r) { return r.rows; })
+      .column("output_rows", "The join's output rows.", [](const R& r) { return r.rows; })
       .column("keys", "The columns that must be equal.",
               [](const R& r) { return plan::display(r.keys(r.totals.summed)); })
       .column("position", "The column that orders those rows.",
               [](const R& r) { return r.totals.position.name; })
-      .column("period", "The column of the other side that it is compared with.",
+      .column("period", "The column of the other side that `position` is compared with.",
               [](const R& r) { return r.totals.own_position.name; })
       .column("is_self_join", "1 if both sides are the same rows.",
               [](const R& r) { return r.totals.is_self_join; });

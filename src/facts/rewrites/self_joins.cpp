@@ -61,14 +61,14 @@ Table self_joins_table() {
   using R = SelfJoin;
   return site_table<rows_of<SelfJoins>>(
              "self_joins",
-             "Joins of a table to itself that pair the rows of a key where one column differs, "
-             "and whose repeats a later step discards. Equal ones in a query count once.")
+             "Self-joins that pair the rows of a key where one column differs, and whose duplicate "
+             "rows a later step drops. Identical joins in one query count once.")
       .column("name", "The table.", [](const R& r) { return r.label(plan::Side::kLeft); })
       .column("keys", "The key columns.", [](const R& r) { return plan::display(r.left_keys); })
-      .column("condition", "Beyond the keys.",
+      .column("condition", "The join condition other than the equality keys.",
               [](const R& r) { return plan::display(r.condition); })
       .column("input_rows", "The rows of one side.", [](const R& r) { return r.inputs[0].rows; })
-      .column("output_rows", "The pairs that it gave.", [](const R& r) { return r.rows; });
+      .column("output_rows", "The join's output rows.", [](const R& r) { return r.rows; });
 }
 
 }  // namespace afterglow::facts

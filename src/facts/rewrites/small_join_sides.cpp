@@ -121,35 +121,41 @@ Table small_join_sides_table() {
   return site_table<small_join_side_rows>("small_join_sides",
                                           "Joins that would not need to shuffle one side if the "
                                           "other were broadcast from the start.")
-      .column("late", "1 if adaptive execution broadcast it after both shuffles.",
-              [](const R& r) { return !r.join->shuffles(); })
+      .column(
+          "late",
+          "1 if adaptive execution switched to a broadcast join after both sides were shuffled.",
+          [](const R& r) { return !r.join->shuffles(); })
       .column("name", "The operator's name.", [](const R& r) { return r.op->name; })
       .column("joined_on", "As in `joins`.", [](const R& r) { return r.join->describe(); })
       .column("small_id", "The operator that gives the side to broadcast.",
               [](const R& r) { return r.small().top->id; })
-      .column("large_id", "The one that gives the shuffled side.",
+      .column("large_id", "The operator that gives the large, shuffled side.",
               [](const R& r) { return r.large().top->id; })
       .column("small_source", "The tables of the side to broadcast.",
               [](const R& r) { return r.join->label(r.side); })
-      .column("small_rows", "Its rows.", [](const R& r) { return r.small().rows; })
-      .column("small_bytes", "Their size in memory.",
+      .column("small_rows", "The rows of the small side.",
+              [](const R& r) { return r.small().rows; })
+      .column("small_bytes", "The small side's size in memory.",
               [](const R& r) { return size_in_memory(*r.query, r.small()); })
-      .column("small_stage_id", "The stage that produced it.",
+      .column("small_stage_id", "The stage that produced the small side.",
               [](const R& r) { return id_of(r.small().stage); })
-      .column("small_table", "Its name in the catalog, if it is one table.",
+      .column("small_table", "The small side's name in the catalog, if it is one table.",
               [](const Facts& f, const R& r) {
                 const ScanFacts* scan = lone_scan(f, r);
                 return scan != nullptr && scan->format != "jdbc" ? scan->table : "";
               })
-      .column("planned_bytes", "About the size that Spark estimated, if it had no statistics.",
+      .column("planned_bytes",
+              "About the size that Spark estimated for the small side, if it had no statistics.",
               [](const Facts& f, const R& r) { return planned_size(f, r); })
-      .column("large_source", "The tables of the other side.",
+      .column("large_source", "The tables of the large side.",
               [](const R& r) { return r.join->label(plan::other(r.side)); })
-      .column("large_rows", "Its rows.", [](const R& r) { return r.large().rows; })
-      .column("large_bytes", "Their size in memory.", [](const R& r) { return r.large().bytes; })
-      .column("large_shuffle_bytes", "Their compressed size.",
+      .column("large_rows", "The rows of the large side.",
+              [](const R& r) { return r.large().rows; })
+      .column("large_bytes", "The large side's size in memory.",
+              [](const R& r) { return r.large().bytes; })
+      .column("large_shuffle_bytes", "The large side's compressed size.",
               [](const R& r) { return r.large().shuffle_bytes; })
-      .column("large_stage_id", "The stage that shuffled it.",
+      .column("large_stage_id", "The stage that shuffled the large side.",
               [](const R& r) { return id_of(r.large().stage); });
 }
 

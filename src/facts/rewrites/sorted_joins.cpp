@@ -95,13 +95,14 @@ Table sorted_joins_table() {
   return site_table<rows_of<SortedJoins>>("sorted_joins",
                                           "Sort-merge joins that could be shuffled hash joins.")
       .column("joined_on", "As in `joins`.", [](const R& r) { return r.describe(); })
-      .column("build_id", "The operator that gives the side to hash.",
+      .column("build_id", "The operator that gives the build side.",
               [](const R& r) { return r.input(r.build).top->id; })
-      .column("build_rows", "Its rows.", [](const R& r) { return r.input(r.build).rows; })
+      .column("build_rows", "The rows of the build side.",
+              [](const R& r) { return r.input(r.build).rows; })
       .column<hash_table_bytes>("hash_bytes", "About the size of the largest task's hash table.")
       .column("probe_id", "The operator that gives the other side.",
               [](const R& r) { return r.input(plan::other(r.build)).top->id; })
-      .column("probe_rows", "Its rows.",
+      .column("probe_rows", "The rows of the other side.",
               [](const R& r) { return r.input(plan::other(r.build)).rows; })
       .column<&R::sort_ms>("sort_ms", "The task time of its sorts.");
 }

@@ -70,20 +70,25 @@ Table unused_joins_table() {
   using R = UnusedJoin;
   return site_table<unused_join_rows>(
              "unused_joins", "Outer joins that supply no column to any query, and added no row.")
-      .column("source", "The tables that supply nothing.",
+      .column("source", "The tables of the unused side.",
               [](const R& r) { return r.label(r.side); })
-      .column("source_id", "Their operator.", [](const R& r) { return r.input(r.side).top->id; })
-      .column("keys", "Their key columns.", [](const R& r) { return columns_in(r.keys(r.side)); })
-      .column("source_rows", "Their rows.", [](const R& r) { return r.input(r.side).rows; })
-      .column("source_stage_ids", "The stages that ran only for them.",
+      .column("source_id", "The operator that gives the unused side.",
+              [](const R& r) { return r.input(r.side).top->id; })
+      .column("keys", "The key columns of the unused side.",
+              [](const R& r) { return columns_in(r.keys(r.side)); })
+      .column("source_rows", "The rows of the unused side.",
+              [](const R& r) { return r.input(r.side).rows; })
+      .column("source_stage_ids", "The stages that ran only for the unused side.",
               [](const Facts& f, const R& r) { return stages_of_unused_side(f, r); })
       .column("kept_source", "The tables of the other side.",
               [](const R& r) { return r.label(plan::other(r.side)); })
-      .column("shuffle_stage_id", "The stage that shuffled that side for the join.",
+      .column("shuffle_stage_id", "The stage that shuffled the other side for the join.",
               [](const R& r) {
                 return r.kept().shuffle != nullptr ? id_of(r.kept().stage) : std::nullopt;
               })
-      .column<&R::rows>("output_rows", "Its rows, before the join and after.");
+      .column<&R::rows>(
+          "output_rows",
+          "The rows of the other side, which are the same before and after the join.");
 }
 
 }  // namespace afterglow::facts

@@ -131,21 +131,22 @@ Table wide_groups_table() {
   using R = WideGroup;
   return site_table<rows_of<WideGroups>>(
              "wide_groups",
-             "Aggregates by four or more columns of a joined table, whose key would do first.")
-      .column("input_rows", "The rows that it took.",
+             "Aggregates by four or more columns of a joined table, which could aggregate by that "
+             "table's key before the join.")
+      .column("input_rows", "The aggregate's input rows.",
               [](const R& r) { return r.query->rows(*r.query->input(*r.op)); })
       .column("join_id", "The join with that table.", [](const R& r) { return r.join->op->id; })
       .column("table_id", "The operator that gives the table.",
               [](const R& r) { return r.join->input(r.described).top->id; })
-      .column("side", "`left` or `right`: the join's other side, which has the rows.",
+      .column("side", "`left` or `right`: the join's other side, which has the rows to aggregate.",
               [](const R& r) { return to_string(plan::other(r.described)); })
       .column(
-          "is_last", "1 if no other join lies between that one and the aggregate.",
+          "is_last", "1 if no other join lies between that join and the aggregate.",
           [](const R& r) { return r.query->above(*r.join->op, {plan::Kind::kProject}) == r.op; })
-      .column<&R::wide_keys>("wide_keys", "How many of its keys are of that table.")
+      .column<&R::wide_keys>("wide_keys", "How many of the aggregate's keys come from that table.")
       .column("narrow_keys", "The join's keys, and the aggregate's other keys.",
               [](const R& r) { return columns_in(r.narrow_keys); })
-      .column("group_rows", "About how many groups those make.",
+      .column("group_rows", "The estimated number of groups by `narrow_keys`.",
               [](const R& r) { return static_cast<std::int64_t>(r.groups); });
 }
 

@@ -97,14 +97,14 @@ Table window_totals_table() {
   using R = WindowTotal;
   return site_table<rows_of<WindowTotals>>(
              "window_totals",
-             "Windows that only take totals of whole partitions, where the log shows about how "
-             "many those are.")
+             "Windows that only aggregate over whole partitions, where the log shows about how "
+             "many partitions there are.")
       .column("keys", "The columns of its PARTITION BY.",
               [](const R& r) { return plan::display(r.query->window(*r.op)->partition_keys); })
-      .column("input_id", "The operator that gives its rows.",
+      .column("input_id", "The operator that gives its input.",
               [](const R& r) { return r.query->input(*r.shuffle)->id; })
-      .column("input_rows", "Those rows.", [](const R& r) { return r.query->rows(*r.shuffle); })
-      .column("group_rows", "About how many partitions they form.",
+      .column("input_rows", "Its input rows.", [](const R& r) { return r.query->rows(*r.shuffle); })
+      .column("group_rows", "The estimated number of window partitions.",
               [](const R& r) { return static_cast<std::int64_t>(std::ceil(r.groups)); })
       .column("made_distinct", "1 if a distinct then keeps one row of each partition.",
               [](const R& r) { return r.distinct != nullptr; });

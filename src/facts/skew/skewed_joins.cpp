@@ -149,24 +149,30 @@ Table skewed_joins_table() {
   return skew_table<skewed_join_rows<&Skews::all>>(
              "skewed_joins", "The `skews` of SQL joins, with the facts that decide their fix.")
       .column("join_type", "As in `joins`.", [](const R& r) { return to_string(r.joined->type); })
-      .column("hot_side", "`left` or `right`.", [](const R& r) { return to_string(r.hot); })
-      .column("hot_id", "Its operator.", [](const R& r) { return r.joined->input(r.hot).top->id; })
-      .column("other_id", "That of the other side.",
+      .column("hot_side", "`left` or `right`: the skewed side.",
+              [](const R& r) { return to_string(r.hot); })
+      .column("hot_id", "The operator that gives the skewed side.",
+              [](const R& r) { return r.joined->input(r.hot).top->id; })
+      .column("other_id", "The operator that gives the other side.",
               [](const R& r) { return r.other_input().top->id; })
-      .column("hot_source", "Its tables.", [](const R& r) { return r.joined->label(r.hot); })
-      .column("hot_key", "Its first key, as text for people (it may not be valid SQL).",
+      .column("hot_source", "The tables of the skewed side.",
+              [](const R& r) { return r.joined->label(r.hot); })
+      .column("hot_key",
+              "The skewed side's first key, as text for people (it may not be valid SQL).",
               [](const R& r) { return r.first_key(r.hot); })
-      .column("hot_stage_id", "The stage that shuffled it.",
+      .column("hot_stage_id", "The stage that shuffled the skewed side.",
               [](const R& r) { return id_of(r.joined->input(r.hot).stage); })
-      .column<keeps_unmatched_rows>("keeps_unmatched", "1 if the join keeps its unmatched rows.")
+      .column<keeps_unmatched_rows>("keeps_unmatched",
+                                    "1 if the join keeps the skewed side's unmatched rows.")
       .column("other_source", "The tables of the other side.",
               [](const R& r) { return r.joined->label(other(r.hot)); })
-      .column("other_key", "Its first key.", [](const R& r) { return r.first_key(other(r.hot)); })
-      .column("other_stage_id", "The stage that shuffled it.",
+      .column("other_key", "The other side's first key.",
+              [](const R& r) { return r.first_key(other(r.hot)); })
+      .column("other_stage_id", "The stage that shuffled the other side.",
               [](const R& r) { return id_of(r.other_input().stage); })
-      .column("other_bytes", "Its size in memory.",
+      .column("other_bytes", "The other side's size in memory.",
               [](const R& r) { return r.other_input().bytes; })
-      .column("hot_side_bytes", "The same for the hot side.",
+      .column("hot_side_bytes", "The skewed side's size in memory.",
               [](const R& r) { return r.joined->input(r.hot).bytes; })
       .column("can_broadcast", "1 if the join type lets the other side be broadcast.",
               [](const R& r) { return r.joined->can_broadcast(other(r.hot)); })
@@ -179,20 +185,27 @@ Table skewed_joins_table() {
           "`adaptive_off`, `skew_join_off`, `not_adaptive`, `threshold`, `factor`, "
           "`needs_force`, `advisory_size` or `unknown`.",
           [](const R& r) { return r.split.obstacle; })
-      .column("size_ratio", "The partition over the others, in compressed bytes.",
+      .column("size_ratio",
+              "The skewed partition's compressed size divided by that of a typical partition.",
               [](const R& r) { return r.split.size_ratio; })
-      .column("can_split", "1 if settings can make it.",
+      .column("can_split",
+              "1 if a change of settings can make adaptive execution split the partition.",
               [](const R& r) { return r.split.possible; })
       .column("split_needs_force", "1 if the split adds a shuffle, so that it must be forced.",
               [](const R& r) { return r.split.needs_force; })
-      .column("split_threshold_bytes", "The threshold to set; NULL if the present one will do.",
+      .column("split_threshold_bytes",
+              "The skewed partition threshold to set; NULL if the current one is fine.",
               [](const R& r) { return r.split.threshold_bytes; })
-      .column("split_advisory_bytes", "The same for the advisory size.",
+      .column("split_advisory_bytes",
+              "The advisory partition size to set; NULL if the current one is fine.",
               [](const R& r) { return r.split.advisory_bytes; })
-      .column("split_factor", "The same for the skew factor.",
+      .column("split_factor",
+              "The skewed partition factor to set; NULL if the current one is fine.",
               [](const R& r) { return r.split.factor; })
-      .column("split_pieces", "The pieces that this gives: one for each map task at most.",
-              [](const R& r) { return r.split.pieces; });
+      .column(
+          "split_pieces",
+          "The number of pieces that the split gives, which is at most the number of map tasks.",
+          [](const R& r) { return r.split.pieces; });
 }
 
 Table any_skewed_joins_table() {

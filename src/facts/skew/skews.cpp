@@ -226,11 +226,12 @@ Skews::Skews(const Facts& facts) {
 Table skews_table() {
   return skew_table<rows_of<Skews>>(
              "skews",
-             "Each stage whose slowest task was slow because it read at least "
-             "2.5 times the median, unless adaptive execution had split it.")
+             "Each stage whose slowest task was slow because it read at least 2.5 times the median "
+             "task's data, unless adaptive execution had split the partition. That task is called "
+             "the hot task.")
       .column<skew_kind_name>(
           "kind", "`join`, `aggregate`, `window`, `write`, `input`, or `shuffle` for the rest.")
-      .column("partitioning", "Of the shuffle: `hash`, `range`...",
+      .column("partitioning", "The shuffle's partitioning: `hash`, `range`...",
               [](const Skew& r) { return r.input ? r.input->partitioning : ""; });
 }
 

@@ -63,11 +63,14 @@ TableOf<kRows> skew_table(std::string_view name, std::string_view doc) {
   TableOf<kRows> table(name, doc);
   table.column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
       .column("sql_id", "Its execution.", [](const R& r) { return r.stage->sql_id; })
-      .column("operator_id", "The operator that suffers.", [](const R& r) { return id_of(r.op); })
+      .column("operator_id", "The operator that the skew slows down.",
+              [](const R& r) { return id_of(r.op); })
       .column("stage_fingerprint", "As in `stages`.",
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(*r.stage); })
-      .column("source", "The tables behind the hot task.", [](const R& r) { return r.source(); })
-      .column("keys", "What the shuffle partitions by.", [](const R& r) { return r.keys(); })
+      .column("source", "The tables that the hot task's rows come from.",
+              [](const R& r) { return r.source(); })
+      .column("keys", "The expressions that the shuffle partitions by.",
+              [](const R& r) { return r.keys(); })
       .column(
           "shuffle_id", "The operator of that shuffle.",
           [](const R& r) { return r.input ? std::optional(r.input->exchange->id) : std::nullopt; })
@@ -77,41 +80,45 @@ TableOf<kRows> skew_table(std::string_view name, std::string_view doc) {
               [](const R& r) { return r.input && r.input->requested(); })
       .column("rdd_call", "Outside SQL, the call that shuffled.",
               [](const R& r) { return r.rdd_call; })
-      .column("tasks", "The stage's tasks.", [](const R& r) { return r.tasks; })
-      .column("hot_tasks", "Those of about the hot task's size.",
+      .column("tasks", "The number of the stage's successful tasks.",
+              [](const R& r) { return r.tasks; })
+      .column("hot_tasks", "The number of tasks of about the hot task's size.",
               [](const R& r) { return r.load().heavy_tasks; })
       .column("measure",
-              "Which shows the skew: `rows`, `bytes`, or `joined`, `matching` or `exploded rows`.",
+              "What shows the skew: `rows`, `bytes`, `joined rows`, `matching rows` or `exploded "
+              "rows`.",
               [](const R& r) { return r.measure(); })
       .column("made_by", "`join`, `filter` or `explode`, if its output shows the skew.",
               [](const R& r) { return r.made_by(); })
-      .column("hot_made_rows", "That output in the hot task.",
+      .column("hot_made_rows", "That operator's output rows in the hot task.",
               [](const R& r) {
                 return r.uneven_op != nullptr ? std::optional(r.load().own) : std::nullopt;
               })
-      .column("typical_made_rows", "The median of the others.",
+      .column("typical_made_rows", "The median of that operator's output rows in the other tasks.",
               [](const R& r) {
                 return r.uneven_op != nullptr ? std::optional(r.load().typical) : std::nullopt;
               })
-      .column("hot_share", "The hot task's share of them.",
+      .column("hot_share", "The hot task's share of the stage's data, by `measure`.",
               [](const R& r) { return r.load().share(); })
-      .column("data_ratio", "Its data over the median; NULL if most tasks had none.",
+      .column("data_ratio",
+              "The hot task's data divided by the median; NULL if most tasks had no data.",
               [](const R& r) { return ratio(r.load().own, r.load().typical); })
-      .column("hot_rows", "The rows that it read.", [](const R& r) { return r.rows.own; })
-      .column("typical_rows", "The median of the others.",
+      .column("hot_rows", "The rows that the hot task read.", [](const R& r) { return r.rows.own; })
+      .column("typical_rows", "The median of the rows that the other tasks read.",
               [](const R& r) { return r.rows.typical; })
-      .column("hot_bytes", "What it read of the uneven input.",
+      .column("hot_bytes", "The bytes that the hot task read from the skewed input.",
               [](const R& r) { return r.hot_bytes; })
-      .column("hot_ms", "Its duration.", [](const R& r) { return r.task().duration(); })
-      .column("typical_ms", "The median of the others.", [](const R& r) { return r.typical_ms; })
-      .column("hot_spilled_bytes", "What it spilled to disk; NULL if nothing.",
+      .column("hot_ms", "The hot task's duration.", [](const R& r) { return r.task().duration(); })
+      .column("typical_ms", "The median duration of the other tasks.",
+              [](const R& r) { return r.typical_ms; })
+      .column("hot_spilled_bytes", "What the hot task spilled to disk; NULL if nothing.",
               [](const R& r) {
                 const std::int64_t spilled = r.task().metrics.disk_spilled_bytes;
                 return spilled > 0 ? std::optional(spilled) : std::nullopt;
               })
-      .column("null_key", "1 if its partition is the one that NULL keys go to.",
+      .column("null_key", "1 if the hot task has the partition that NULL keys go to.",
               [](const R& r) { return r.null_key; })
-      .column("pieces", "Enough pieces to spread it over the cluster.",
+      .column("pieces", "How many pieces would spread the hot task over the cluster.",
               [](const R& r) { return r.pieces; });
   return table;
 }

@@ -189,33 +189,34 @@ const StageTail* StageTails::find(const model::Stage& stage) const {
 
 Table stage_tails_table() {
   using R = StageTail;
-  return TableOf<rows_of<StageTails>>(
-             "stage_tails",
-             "The slowest task of each stage attempt with two or more, and why it "
-             "was slow. Each ratio is to the median of the other tasks.")
+  return TableOf<rows_of<StageTails>>("stage_tails",
+                                      "The slowest task of each stage attempt that has two or more "
+                                      "successful tasks, and why it was slow.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
-      .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
+      .column("attempt_id", "The stage's attempt, from 0.",
+              [](const R& r) { return r.stage->attempt; })
       .column("task_id", "The slowest task.", [](const R& r) { return r.task().id; })
       .column("task_index", "Its number in the stage.", [](const R& r) { return r.task().index; })
       .column("host", "Where it ran.",
               [](const Facts& f, const R& r) { return f.run().executors[r.task().executor].host; })
       .column("slowest_ms", "Its duration.", [](const R& r) { return r.task().duration(); })
-      .column<&R::typical_ms>("typical_ms", "The median of the other tasks.")
-      .column("time_ratio", "Of its duration.",
+      .column<&R::typical_ms>("typical_ms", "The median duration of the other tasks.")
+      .column("time_ratio", "Its duration divided by the median of the other tasks.",
               [](const R& r) { return ratio(r.task().duration(), r.typical_ms); })
-      .column("rows_ratio", "Of the rows that it read.",
+      .column("rows_ratio", "The rows that it read divided by the median of the other tasks.",
               [](const R& r) { return ratio(r.rows.own, r.rows.typical); })
-      .column("bytes_ratio", "Of the bytes that it read.",
+      .column("bytes_ratio", "The bytes that it read divided by the median of the other tasks.",
               [](const R& r) { return ratio(r.bytes.own, r.bytes.typical); })
       .column<cause_name>("cause",
                           "`data`, `warm-up`, `gc`, `fetch`, `host` or `unknown`; NULL if the task "
                           "took under 1.5 times the median.")
-      .column<&R::data_ms>("data_ms", "Of its time above the median, what its data explains.")
+      .column<&R::data_ms>("data_ms",
+                           "The part of its time above the median that is due to having more data.")
       .column<&R::warm_up_ms>(
-          "warm_up_ms", "What JVM warm-up explains, if it was one of its executor's first tasks.")
-      .column<&R::gc_ms>("gc_ms", "What GC pauses explain.")
-      .column<&R::fetch_ms>("fetch_ms", "What waiting for shuffle blocks explains.")
-      .column<&R::host_ms>("host_ms", "What a host that is slow for all its tasks explains.");
+          "warm_up_ms", "The part due to JVM warm-up, if it was one of its executor's first tasks.")
+      .column<&R::gc_ms>("gc_ms", "The part due to GC pauses.")
+      .column<&R::fetch_ms>("fetch_ms", "The part due to waiting for shuffle blocks.")
+      .column<&R::host_ms>("host_ms", "The part due to a host that is slow for all its tasks.");
 }
 
 }  // namespace afterglow::facts

@@ -110,17 +110,21 @@ Table cluster_use_table() {
   using R = ClusterUse;
   return TableOf<cluster_use_rows>(
              "cluster_use",
-             "How executors came, went and were used: one row, or none for a local run.")
+             "How executors were added, removed and used: one row, or none for a local run.")
       .column<&R::needed_executors>(
           "needed_executors", "The fewest executors that would make the run less than 10% longer.")
-      .column<&R::long_idle_ms>("long_idle_ms",
-                                "Time without any task, past the first minute of each stretch.")
-      .column<&R::first_wait_ms>("first_wait_ms",
-                                 "From the first stage's submission to the first launch.")
-      .column<&R::ramp_ms>("ramp_ms",
-                           "From then until four fifths of the executors had registered.")
+      .column<&R::long_idle_ms>(
+          "long_idle_ms",
+          "Time in which no task ran, without the first minute of each such period.")
+      .column<&R::first_wait_ms>(
+          "first_wait_ms",
+          "The time from the first stage's submission to the launch of the first task.")
+      .column<&R::ramp_ms>(
+          "ramp_ms",
+          "The time from the launch of the first task until 80% of the executors had registered.")
       .column<&R::released>("released", "Executors that the driver released.")
-      .column<&R::replaced>("replaced", "Those of them for which another came later.");
+      .column<&R::replaced>(
+          "replaced", "The number of released executors that were later replaced by a new one.");
 }
 
 }  // namespace afterglow::facts

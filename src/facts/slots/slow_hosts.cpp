@@ -73,14 +73,16 @@ std::map<std::string_view, HostPace> host_paces(const Facts& facts, const model:
 Table slow_hosts_table() {
   using R = HostRecord;
   return TableOf<slow_host_rows>("slow_hosts",
-                                 "Each host whose tasks took 1.6 times the usual host's time for "
-                                 "the same data, in any stage.")
+                                 "Each host whose tasks took at least 1.6 times as long as those "
+                                 "of a typical host for the same data, in any stage.")
       .column<&R::host>("host", "Its name.")
       .column<&R::slow_stages>("stage_ids", "The stages in which it was slow.")
-      .column("slow_stages", "Their number.", [](const R& r) { return r.slow_stages.size(); })
-      .column<&R::stages>("compared_stages", "The stages in which it could be compared.")
-      .column<&R::slow_tasks>("tasks", "Its tasks in the slow stages.")
-      .column("time_ratio", "How much longer they took, at the median.",
+      .column("slow_stages", "The number of those stages.",
+              [](const R& r) { return r.slow_stages.size(); })
+      .column<&R::stages>("compared_stages",
+                          "The number of stages in which it could be compared with other hosts.")
+      .column<&R::slow_tasks>("tasks", "The number of its tasks in the slow stages.")
+      .column("time_ratio", "How many times as long those tasks took, at the median.",
               [](const R& r) { return median(r.slowness); });
 }
 

@@ -101,39 +101,43 @@ Table stage_slots_table() {
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(*r.stage); })
       .column("label", "As in `stages`.",
               [](const Facts& f, const R& r) { return f.get<Names>().label(*r.stage); })
-      .column("tasks", "The tasks that it had to run.",
+      .column("tasks", "The number of tasks that it had to run.",
               [](const R& r) { return r.stage->declared_tasks; })
-      .column<&R::empty_tasks>("empty_tasks", "Those that read no row.")
-      .column<&R::running_ms>("running_ms", "From its first launch to its end.")
-      .column("queued_ms", "From its submission to its first launch.",
+      .column<&R::empty_tasks>("empty_tasks", "The number of tasks that read no rows.")
+      .column<&R::running_ms>("running_ms",
+                              "The time from the launch of its first task to its end.")
+      .column("queued_ms", "The time from its submission to the launch of its first task.",
               [](const R& r) { return r.first_launch - r.stage->submitted; })
-      .column<&R::task_ms>("task_ms", "The durations of all its tasks.")
-      .column("mean_task_ms", "Their mean.", [](const R& r) { return r.task_ms / r.tasks(); })
-      .column<&R::longest_ms>("longest_ms", "The longest.")
+      .column<&R::task_ms>("task_ms", "The sum of its tasks' durations.")
+      .column("mean_task_ms", "The mean duration of its tasks.",
+              [](const R& r) { return r.task_ms / r.tasks(); })
+      .column<&R::longest_ms>("longest_ms", "The duration of its longest task.")
       .column<&R::copies>("copies", "Speculative copies of its tasks.")
-      .column<&R::copies_won>("copies_won", "Those that ended before their original.")
-      .column<&R::lost_copy_ms>("lost_copy_ms", "The durations of the others.")
+      .column<&R::copies_won>("copies_won",
+                              "The number of speculative copies that ended before their original.")
+      .column<&R::lost_copy_ms>("lost_copy_ms",
+                                "The sum of the durations of the other speculative copies.")
       .column("fetch_wait_ms", "Its tasks' wait for shuffle blocks.",
               [](const R& r) { return r.stage->totals.metrics.fetch_wait_ms; })
-      .column("written_bytes", "The shuffle that it wrote.",
+      .column("written_bytes", "Its shuffle write size.",
               [](const R& r) { return r.stage->totals.metrics.shuffle_write_bytes; })
-      .column("write_ms", "The time that this took on disk.",
+      .column("write_ms", "Its shuffle write time.",
               [](const R& r) { return r.stage->totals.metrics.shuffle_write_ns / 1'000'000; })
-      .column("read_bytes", "The input and shuffle that it read.",
+      .column("read_bytes", "The bytes of input and shuffle that it read.",
               [](const R& r) { return bytes_read(r.stage->totals.metrics); })
-      .column("read_rows", "The same in rows.",
+      .column("read_rows", "The rows of input and shuffle that it read.",
               [](const R& r) { return rows_read(r.stage->totals.metrics); })
       .column("others_share", "The share of the slots that other stages used while it ran.",
               [](const Facts& f, const R& r) {
                 return others_share(f, r.first_launch, r.stage->completed, r.task_ms);
               })
-      .column("queue_share", "The same while it was queued.",
+      .column("queue_share", "The share of the slots that other stages used while it was queued.",
               [](const Facts& f, const R& r) {
                 return others_share(f, r.stage->submitted, r.first_launch, 0);
               })
       .column("sized_by", "What set the number of tasks, as in `stage_spills`.",
               [](const Facts& f, const R& r) { return task_source(f, *r.stage).sized_by; })
-      .column("partitions", "Of its largest shuffle, as planned.",
+      .column("partitions", "The planned number of partitions of the largest shuffle that it read.",
               [](const Facts& f, const R& r) {
                 return task_source(f, *r.stage).input.value_or(ShuffleInput()).partitions;
               })
@@ -142,14 +146,16 @@ Table stage_slots_table() {
                 const std::optional<ShuffleInput> input = task_source(f, *r.stage).input;
                 return input ? std::optional(input->exchange->id) : std::nullopt;
               })
-      .column("coalescing_bytes", "The size to which adaptive execution merges; NULL if it is off.",
+      .column("coalescing_bytes",
+              "The size to which adaptive execution coalesces partitions; NULL if that is off.",
               [](const Facts& f, const R& r) { return coalescing_target(f, *r.stage); })
       .column("single_cause", "Why it had one task: `window`, `jdbc`, `coalesce` or `repartition`.",
               [](const Facts& f, const R& r) { return single_task_cause(f, r); })
       .column("displaced_tasks", "Tasks that ran far from their data after a locality wait.",
               [](const Facts& f, const R& r) { return displaced_tasks(f, r); })
       .column("user_work",
-              "0 for a file listing or a batch of a stream, whose tasks the query does not set.",
+              "0 for a file listing or a streaming batch, where the query does not set the number "
+              "of tasks; otherwise 1.",
               [](const Facts& f, const R& r) {
                 const model::Job* job = f.run().find_job(r.stage->job_id.value_or(-1));
                 return job == nullptr || (!job->streaming_batch_id && !is_file_listing(*job));

@@ -57,13 +57,14 @@ const std::vector<SqlFunction>& sql_functions() {
   static const std::vector<SqlFunction> functions = {
       {"setting",
        {"sql_id", "key"},
-       "The text of a Spark setting in that execution (NULL: at launch), or else its default.",
+       "The value of a Spark setting in that SQL execution, or its default if it was not set. With "
+       "a NULL `sql_id`, the value at launch.",
        [](const Facts& facts, const Row& in) {
          return to_value(settings_of(facts, in[0]).text(as_text(in[1])));
        }},
       {"setting_number",
        {"sql_id", "key"},
-       "The same as a number: sizes in bytes, times in milliseconds.",
+       "The value of a setting as a number: sizes in bytes, times in milliseconds.",
        [](const Facts& facts, const Row& in) {
          return to_value(settings_of(facts, in[0]).number(as_text(in[1])));
        }},
@@ -75,12 +76,15 @@ const std::vector<SqlFunction>& sql_functions() {
        }},
       {"relation",
        {"sql_id", "operator_id"},
-       "What to call the rows that an operator gives: `users`, `the join of sales and users`.",
+       "A name for the output of an operator: `users`, `the join of sales and users`.",
        relation_name},
-      {"styled", {"value", "style"}, "The value in one of the styles of rule text.", apply_style},
+      {"styled",
+       {"value", "style"},
+       "The value, formatted in one of the styles that rule templates use.",
+       apply_style},
       {"counted",
        {"count", "noun"},
-       "`1 task`, `12,039 tasks`.",
+       "A count with its noun in the singular or plural: `1 task`, `12,039 tasks`.",
        [](const Facts& /*facts*/, const Row& in) {
          const std::optional<double> count = as_number(in[0]);
          return count ? Value(format_count(*count, as_text(in[1]))) : Value();

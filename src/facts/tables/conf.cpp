@@ -33,10 +33,11 @@ std::vector<ConfRow> conf_rows(const Facts& facts) {
 Table conf_table() {
   return TableOf<conf_rows>("conf",
                             "The settings at launch, and the defaults of those that rules use. For "
-                            "what a query ran with, call `setting(sql_id, key)`.")
-      .column<&ConfRow::key>("key", "`spark.sql.shuffle.partitions`")
-      .column<&ConfRow::value>("value", "As logged, with credentials masked.")
-      .column<&ConfRow::number>("number", "Sizes in bytes, times in milliseconds.")
+                            "the value that a query ran with, call `setting(sql_id, key)`.")
+      .column<&ConfRow::key>("key", "The setting's name: `spark.sql.shuffle.partitions`.")
+      .column<&ConfRow::value>("value", "The value as logged, with credentials masked.")
+      .column<&ConfRow::number>("number",
+                                "The value as a number: sizes in bytes, times in milliseconds.")
       .column<&ConfRow::is_default>("is_default", "1 if it was not set.");
 }
 

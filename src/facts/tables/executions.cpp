@@ -33,11 +33,11 @@ Table executions_table() {
   return TableOf<execution_rows>("executions", "Each SQL execution, or each plan of a dump.")
       .column<&R::id>("sql_id", "Spark's id; plans in a dump count from 0.")
       .column<&R::root_id>("root_sql_id", "Its own id, unless it ran inside another execution.")
-      .column("label", "Its model, description or call site, or else what it writes or reads.",
+      .column("label", "Its dbt model, description or call site, or else what it writes or reads.",
               [](const Facts& f, const R& r) { return f.get<Names>().label(r); })
-      .column("query_fingerprint", "The same for each repeat of the query, in any run.",
+      .column("query_fingerprint", "A hash that is the same each time the query runs, in any run.",
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(r); })
-      .column<&R::description>("description", "As logged.")
+      .column<&R::description>("description", "Its description as logged.")
       .column("user_code", "The user's file and line, if the log has them.",
               [](const R& r) { return user_code_in(r.description, r.details); })
       .column("sql_text", "Its SQL, if the log has it. Several statements are joined by `;`.",
@@ -53,7 +53,7 @@ Table executions_table() {
       .column<&R::job_ids>("job_ids", "Its jobs: `3,4,7`.")
       .column("stage_ids", "The stages that ran for it.",
               [](const Facts& f, const R& r) { return ids_of(f.get<Links>().stages_of(r)); })
-      .column("operator_count", "The size of its plan.",
+      .column("operator_count", "The number of operators in its plan.",
               [](const R& r) { return r.plan.operators.size(); })
       .column("adaptive", "1 if adaptive execution planned it.",
               [](const R& r) { return r.plan.adaptive; })

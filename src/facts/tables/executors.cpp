@@ -47,27 +47,29 @@ Table executors_table() {
   return TableOf<executor_rows>("executors", "Each executor, and the driver.")
       .column<&R::id>("executor_id", "Its id, or `driver`.")
       .column<&R::host>("host", "Where it ran.")
-      .column<&R::cores>("cores", "0 for a driver that runs no tasks.")
+      .column<&R::cores>("cores", "Its cores; 0 for a driver that runs no tasks.")
       .column<&R::gpus>("gpus", "Its GPUs.")
       .column<&R::resource_profile>("resource_profile_id", "0 for the default profile.")
       .column<&R::added>("added_time", "When it registered.")
       .column<&R::removed>("removed_time", "When it was removed, if it was.")
-      .column<&R::removed_reason>("removed_reason", "Why.")
+      .column<&R::removed_reason>("removed_reason", "Why it was removed.")
       .column<&R::held_ms>("held_ms", "How long it existed.")
       .column<&R::tasks>("tasks", "Task attempts that it ran.")
-      .column<&R::failed_tasks>("failed_tasks", "Those that failed.")
-      .column<&R::task_ms>("task_ms", "Their durations.")
+      .column<&R::failed_tasks>("failed_tasks", "Task attempts that failed on it.")
+      .column<&R::task_ms>("task_ms", "The sum of its tasks' durations.")
       .column<&R::first_launch>("first_launch_time", "When its first task started.")
       .column<&R::last_finish>("last_finish_time", "When its last task ended.")
       .column<&R::memory_pool_bytes>("pool_bytes", "Heap for execution and storage.")
       .column("peak_heap_bytes",
               "The highest heap use that Spark sampled; NULL if none was logged.",
               [](const R& r) { return r.peak("JVMHeapMemory"); })
-      .column("peak_execution_bytes", "The same for execution memory on the heap.",
+      .column("peak_execution_bytes", "The highest sampled use of execution memory on the heap.",
               [](const R& r) { return r.peak("OnHeapExecutionMemory"); })
-      .column("peak_storage_bytes", "The same for storage memory on the heap.",
+      .column("peak_storage_bytes", "The highest sampled use of storage memory on the heap.",
               [](const R& r) { return r.peak("OnHeapStorageMemory"); })
-      .column("peak_python_bytes", "Needs `spark.executor.processTreeMetrics.enabled`.",
+      .column("peak_python_bytes",
+              "The highest sampled memory use of its Python workers. Needs "
+              "`spark.executor.processTreeMetrics.enabled`.",
               [](const R& r) { return r.peak("ProcessTreePythonRSSMemory"); });
 }
 

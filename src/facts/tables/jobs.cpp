@@ -22,7 +22,7 @@ Table jobs_table() {
       .column("label", "Its query, description or call site, shortened.",
               [](const Facts& f, const R& r) { return f.get<Names>().label(r); })
       .column<&R::description>("description", "As set with `setJobDescription`.")
-      .column<&R::call_site>("call_site", "`count at etl.py:42`")
+      .column<&R::call_site>("call_site", "The call that started it: `count at etl.py:42`.")
       .column<&R::group>("job_group", "As set with `setJobGroup`.")
       .column<&R::pool>("pool", "Its scheduler pool, if one was set.")
       .column<&R::streaming_query_id>("streaming_query_id", "Its streaming query, if any.")

@@ -47,16 +47,16 @@ std::vector<LogPart> log_part_rows(const Facts& facts) {
 Table parts_table() {
   using R = LogPart;
   return TableOf<log_part_rows>("parts",
-                                "Each job run, notebook or job group of a shared cluster. Any "
-                                "command reads one alone if it is given `LOG#kind=name`.")
+                                "Each job run, notebook or job group of a shared cluster. To make "
+                                "any command read only one part, give the log as `LOG#kind=name`.")
       .column<&R::kind>("kind", "`run` or `notebook` on Databricks, else `group`.")
       .column<&R::name>("name", "The run's id, the notebook's path or the group's id.")
       .column<&R::notebook>("notebook", "The notebook that it ran.")
       .column<&R::start>("start_time", "When its first job was submitted.")
-      .column("duration_ms", "From then until its last job ended.",
+      .column("duration_ms", "The time from `start_time` until its last job ended.",
               [](const R& r) { return r.end - r.start; })
-      .column<&R::jobs>("jobs", "Its Spark jobs.")
-      .column<&R::task_ms>("run_ms", "The run time of their tasks.");
+      .column<&R::jobs>("jobs", "The number of its Spark jobs.")
+      .column<&R::task_ms>("run_ms", "The run time of its tasks.");
 }
 
 }  // namespace afterglow::facts

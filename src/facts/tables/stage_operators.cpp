@@ -26,9 +26,11 @@ Table stage_operators_table() {
                                       "Which stage attempt ran which operator. A shuffle belongs "
                                       "to the stage that wrote it.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
-      .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
+      .column("attempt_id", "The stage's attempt, from 0.",
+              [](const R& r) { return r.stage->attempt; })
       .column("sql_id", "The execution.", [](const R& r) { return r.stage->sql_id; })
-      .column("operator_id", "The operator in it.", [](const R& r) { return r.op->id; })
+      .column("operator_id", "The operator's id in that execution's plan.",
+              [](const R& r) { return r.op->id; })
       .column("name", "The operator's name.", [](const R& r) { return r.op->name; });
 }
 

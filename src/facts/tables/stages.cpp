@@ -38,14 +38,14 @@ Table stages_table() {
                             "Each submitted stage attempt. Metrics are summed over all its tasks, "
                             "failed ones too, as the History Server does.");
   table.column<&R::id>("stage_id", "Spark's id.")
-      .column<&R::attempt>("attempt_id", "From 0.")
+      .column<&R::attempt>("attempt_id", "The stage's attempt, from 0.")
       .column<&R::job_id>("job_id", "The job that ran it.")
       .column<&R::sql_id>("sql_id", "That job's SQL execution, if any.")
       .column<stage_status>("status", "`COMPLETE`, `FAILED`, or `ACTIVE` if the log holds no end.")
-      .column<&R::name>("name", "As logged.")
-      .column("label", "What it does: `join orders x users`.",
+      .column<&R::name>("name", "Its name as logged.")
+      .column("label", "What it does: `join of orders with users`.",
               [](const Facts& f, const R& r) { return f.get<Names>().label(r); })
-      .column("stage_fingerprint", "The same for each repeat of this work, in any run.",
+      .column("stage_fingerprint", "A hash that is the same each time this work runs, in any run.",
               [](const Facts& f, const R& r) { return f.get<Names>().fingerprint(r); })
       .column("user_code", "The user's file and line, if the log has them.",
               [](const R& r) { return user_code_in(r.name, r.details); })
@@ -58,16 +58,16 @@ Table stages_table() {
       .column<&R::declared_tasks>("num_tasks", "The tasks that this attempt had to run.")
       .column("num_complete_tasks", "Task attempts that succeeded.",
               [](const R& r) { return r.totals.complete_tasks; })
-      .column("num_failed_tasks", "Those that failed, or whose output was lost.",
+      .column("num_failed_tasks", "Task attempts that failed, or whose output was lost.",
               [](const R& r) { return r.totals.failed_tasks; })
-      .column("num_killed_tasks", "Those that were killed.",
+      .column("num_killed_tasks", "Task attempts that were killed.",
               [](const R& r) { return r.totals.killed_tasks; })
-      .column<stage_task_ms>("task_ms", "The durations of all its tasks.")
-      .column("median_task_ms", "Of the successful tasks.",
+      .column<stage_task_ms>("task_ms", "The sum of its tasks' durations.")
+      .column("median_task_ms", "The median duration of its successful tasks.",
               [](const R& r) { return task_ms_quantile(r, 0.5); })
-      .column("max_task_ms", "Of the successful tasks.",
+      .column("max_task_ms", "The longest duration of a successful task.",
               [](const R& r) { return task_ms_quantile(r, 1); })
-      .column("gc_share", "GC time over run time.",
+      .column("gc_share", "GC time divided by run time.",
               [](const R& r) { return ratio(r.totals.metrics.gc_ms, r.totals.metrics.run_ms); });
   return add_metric_columns<stage_metrics>(table);
 }

@@ -198,57 +198,70 @@ std::string_view sink_kind(const Stream& stream) {
 Table streams_table() {
   using R = Stream;
   using enum Portion;
-  return TableOf<stream_rows>("streams",
-                              "Each streaming query. Typical values are medians that leave out "
-                              "its first batch; early and late ones are of a third of the rest.")
+  return TableOf<stream_rows>(
+             "streams",
+             "Each streaming query. A typical value is the median over all batches but the first. "
+             "An early or late value is the median over the first or last third of those batches.")
       .column("query_id", "Spark's id.", [](const R& r) { return r.batches.back()->query_id; })
       .column<stream_label>("label", "Its name, else its source.")
-      .column("sink", "As logged.", [](const R& r) { return r.batches.back()->sink; })
+      .column("sink", "Its sink as logged.", [](const R& r) { return r.batches.back()->sink; })
       .column("source", "Its first source, as logged.",
               [](const R& r) {
                 return r.batches.back()->sources.empty() ? "" : r.batches.back()->sources.front();
               })
-      .column<source_kind>("source_kind",
-                           "`kafka`, `files`, `delta`, `rate`, or `other`, as for a mix of them.")
+      .column<source_kind>(
+          "source_kind",
+          "`kafka`, `files`, `delta`, `rate`, or `other`, which includes a mix of sources.")
       .column<sink_kind>("sink_kind",
                          "`files`, `delta`, `kafka`, `foreach-batch`, `other`, or `none` for a "
                          "sink that stores nothing.")
       .column("stage_ids", "The stages that ran for it.",
               [](const R& r) { return stage_ids_of(r.actions); })
-      .column("batches", "The batches that ran.", [](const R& r) { return r.batches.size(); })
-      .column<typical<batch_ms, kAll>>("batch_ms", "The typical length of one.")
-      .column<typical<batch_ms, kEarly>>("early_batch_ms", "The same, early on.")
-      .column<typical<batch_ms, kLate>>("late_batch_ms", "The same, late on.")
-      .column<back_to_back_share>("back_to_back_share", "Batches that began as the last one ended.")
-      .column<typical<&Batch::input_rows, kAll>>("batch_rows", "The typical input of a batch.")
-      .column<typical<&Batch::input_rows, kEarly>>("early_batch_rows", "The same, early on.")
-      .column<typical<&Batch::input_rows, kLate>>("late_batch_rows", "The same, late on.")
-      .column<typical<&Batch::backlog, kEarly>>("early_backlog", "Offsets or files behind.")
-      .column<typical<&Batch::backlog, kLate>>("late_backlog", "The same, late on.")
-      .column<typical<&Batch::state_rows, kEarly>>("early_state_rows", "Rows of state, early on.")
-      .column("state_rows", "At its end.", [](const R& r) { return r.batches.back()->state_rows; })
-      .column("state_bytes", "Their size.",
+      .column("batches", "The number of batches that ran.",
+              [](const R& r) { return r.batches.size(); })
+      .column<typical<batch_ms, kAll>>("batch_ms", "The typical duration of a batch.")
+      .column<typical<batch_ms, kEarly>>("early_batch_ms", "The duration of an early batch.")
+      .column<typical<batch_ms, kLate>>("late_batch_ms", "The duration of a late batch.")
+      .column<back_to_back_share>(
+          "back_to_back_share", "The share of batches that began as soon as the one before ended.")
+      .column<typical<&Batch::input_rows, kAll>>("batch_rows", "The typical input rows of a batch.")
+      .column<typical<&Batch::input_rows, kEarly>>("early_batch_rows",
+                                                   "The input rows of an early batch.")
+      .column<typical<&Batch::input_rows, kLate>>("late_batch_rows",
+                                                  "The input rows of a late batch.")
+      .column<typical<&Batch::backlog, kEarly>>(
+          "early_backlog", "The offsets or files that were waiting to be read, in an early batch.")
+      .column<typical<&Batch::backlog, kLate>>(
+          "late_backlog", "The offsets or files that were waiting to be read, in a late batch.")
+      .column<typical<&Batch::state_rows, kEarly>>("early_state_rows",
+                                                   "The rows of state in an early batch.")
+      .column("state_rows", "The rows of state after the last batch.",
+              [](const R& r) { return r.batches.back()->state_rows; })
+      .column("state_bytes", "The size of the state after the last batch.",
               [](const R& r) { return r.batches.back()->state_bytes; })
-      .column<state_growth_share>("state_growth_share", "Batches after which the state was larger.")
+      .column<state_growth_share>("state_growth_share",
+                                  "The share of batches after which the state was larger.")
       .column<removes_state>("removes_state", "1 if rows ever left the state.")
-      .column("has_watermark", "1 if it has one.",
+      .column("has_watermark", "1 if it has a watermark.",
               [](const R& r) { return r.batches.back()->has_watermark; })
       .column("state_operator", "The operator that keeps the state.",
               [](const R& r) {
                 const model::Operator* op = state_operator(r);
                 return op != nullptr ? op->name : "";
               })
-      .column("state_stage_ids", "The stages that ran it.",
+      .column("state_stage_ids", "The stages that ran that operator.",
               [](const R& r) { return ids_of(state_stages(r)); })
-      .column("state_partitions", "Their tasks.",
+      .column("state_partitions", "The number of tasks of the last of those stages.",
               [](const R& r) {
                 const std::vector<const model::Stage*> stages = state_stages(r);
                 return stages.empty() ? std::nullopt : std::optional(stages.back()->declared_tasks);
               })
-      .column<state_checkpoint>("checkpoint", "Its folder; only a stateful query logs it.")
-      .column("files", "At least this many were written.",
+      .column<state_checkpoint>("checkpoint",
+                                "Its checkpoint folder; only a stateful query logs it.")
+      .column("files", "A lower limit on the number of files that it wrote.",
               [](const R& r) { return written_by(r).files; })
-      .column("written_bytes", "Their size.", [](const R& r) { return written_by(r).bytes; })
+      .column("written_bytes", "The bytes that it wrote.",
+              [](const R& r) { return written_by(r).bytes; })
       .column<repeated_batches>("repeated_batch_ids", "Batches that ran again after a restart.");
 }
 

@@ -46,7 +46,8 @@ Table tasks_table() {
       .column("stage_id", "Its stage.", [](const R& r) { return r.stage->id; })
       .column("attempt_id", "That stage's attempt.", [](const R& r) { return r.stage->attempt; })
       .column("task_index", "Its number in the stage.", [](const R& r) { return r.task->index; })
-      .column("task_attempt", "From 0.", [](const R& r) { return r.task->attempt; })
+      .column("task_attempt", "The task's attempt, from 0.",
+              [](const R& r) { return r.task->attempt; })
       .column("executor_id", "Where it ran.",
               [](const Facts& f, const R& r) { return f.run().executors[r.task->executor].id; })
       .column("host", "That executor's host.",
@@ -64,7 +65,7 @@ Table tasks_table() {
               [](const R& r) { return r.task->duration(); })
       .column("end_reason", "Why it did not succeed: `ExceptionFailure`, `FetchFailed`...",
               [](const Facts& f, const R& r) { return failure_of_task(f, r).reason; })
-      .column("error", "The message that goes with it.",
+      .column("error", "The message of `end_reason`.",
               [](const Facts& f, const R& r) { return failure_of_task(f, r).message; });
   return add_metric_columns<metrics_of_task>(table);
 }

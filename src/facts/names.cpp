@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/base/units.h"
 #include "afterglow/facts/bookkeeping.h"
 #include "afterglow/facts/call_sites.h"
 #include "afterglow/facts/commits.h"
@@ -23,63 +24,43 @@ namespace afterglow::facts {
 namespace {
 
 constexpr int kWindowMerit = 6;
+/// A join names the tables of two sides.
+constexpr std::size_t kStageLabelWidth = 80;
 
-/// Dates, batch numbers and random suffixes change from run to run.
-std::string without_long_numbers(std::string_view text) {
-  std::string kept;
-  while (!text.empty()) {
-    const std::size_t run = std::min(text.find_first_not_of("0123456789-"), text.size());
-    if (run < 4) kept += text.substr(0, std::max<std::size_t>(run, 1));
-    text.remove_prefix(std::max<std::size_t>(run, 1));
-  }
-  return kept;
-}
-
-/// Stored fingerprints hold the last folder alone.
-std::string last_folder(std::string_view name) {
-  return without_long_numbers(name.ends_with("...") ? name : name.substr(name.rfind('/') + 1));
-}
-
-std::string column_names(const std::vector<std::string>& expressions) {
-  std::string names;
-  for (const plan::Attribute& column : plan::attributes(join(expressions, ","))) {
-    names += without_long_numbers(column.name) + ",";
-  }
-  return names;
-}
-
-/// What an operator does, leaving out literals and all that adaptive execution may decide.
-std::string operator_signature(const plan::TypedPlan& typed, const model::Operator& op) {
-  if (const auto* scan = typed.scan(op)) return "scan " + last_folder(scan->name) + ";";
-  if (const auto* joined = typed.join(op)) return "join " + column_names(joined->left_keys) + ";";
-  if (const auto* group = typed.aggregate(op)) return "group " + column_names(group->keys) + ";";
-  if (const auto* window = typed.window(op)) return "over " + column_names(window->partition_keys);
-  if (const auto* filter = typed.filter(op)) return "if " + column_names(filter->conjuncts) + ";";
-  if (const auto* write = typed.write(op)) return "write " + last_folder(write->name);
-  using enum plan::Kind;
-  const plan::Kind kind = typed.kind(op);
-  const bool adaptive = kind == kWrapper || kind == kShuffleRead || kind == kReuse || kind == kSort;
-  return adaptive ? "" : op.name + ";";
-}
-
+/// "sort by a, b", with as many whole keys as fit.
 std::string keyed(std::string_view verb, const std::vector<std::string>& keys) {
-  return keys.empty() ? std::string(verb) : fmt::format("{} by {}", verb, plan::display(keys));
+  constexpr std::size_t kRoomForTheRest = 20;
+  if (keys.empty()) return std::string(verb);
+  std::string label = fmt::format("{} by {}", verb, plan::display(keys));
+  if (label.size() <= kLabelWidth || keys.size() == 1) return label;
+  label = fmt::format("{} by {}", verb, plan::display(keys.front()));
+  std::size_t named = 1;
+  for (; named + 1 < keys.size(); ++named) {
+    const std::string next = ", " + plan::display(keys[named]);
+    if (label.size() + next.size() + kRoomForTheRest > kLabelWidth) break;
+    label += next;
+  }
+  return fmt::format("{} and {}", label, format_count(keys.size() - named, "other key"));
+}
+
+std::string join_label(const plan::TypedPlan& typed, const model::Operator& op) {
+  const std::string left = describe_sources(typed, typed.at(op.children[0]));
+  const std::string right = describe_sources(typed, typed.at(op.children[1]));
+  if (!left.empty() && !right.empty()) return fmt::format("join of {} with {}", left, right);
+  const std::string condition = typed.join(op)->describe();
+  return condition.empty() ? "cross join" : "join on " + condition;
 }
 
 /// How well an operator names its stage, and that name.
 std::pair<int, std::string> operator_label(const plan::TypedPlan& typed,
                                            const model::Operator& op) {
-  const model::Plan& plan = typed.plan();
   if (const auto* joined = typed.join(op); joined != nullptr && op.children.size() == 2) {
-    const std::string left = sources_label(typed, plan.operators[op.children[0]]);
-    const std::string right = sources_label(typed, plan.operators[op.children[1]]);
-    return {joined->strategy == plan::JoinStrategy::kBroadcastHash ? 2 : 7,
-            left.empty() || right.empty() ? "join on " + joined->describe()
-                                          : fmt::format("join {} x {}", left, right)};
+    return {joined->strategy == plan::JoinStrategy::kBroadcastHash ? 2 : 7, join_label(typed, op)};
   }
   if (const auto* window = typed.window(op))
     return {kWindowMerit, keyed("window", window->partition_keys)};
-  if (const auto* scan = typed.scan(op)) return {5, "scan of " + scan->name};
+  if (const auto* scan = typed.scan(op))
+    return {5, scan->name.empty() ? "scan" : "scan of " + scan->name};
   if (const auto* write = typed.write(op)) {
     return write->name.empty() ? std::pair<int, std::string>(1, "write")
                                : std::pair(2, "write of " + write->name);
@@ -94,7 +75,8 @@ std::pair<int, std::string> operator_label(const plan::TypedPlan& typed,
 
 std::string python_label(const plan::PythonUdf* udf) {
   if (udf == nullptr || udf->names.empty()) return "Python function";
-  return "Python function " + join(udf->names, ", ");
+  return (udf->names.size() == 1 ? "Python function " : "Python functions ") +
+         join(udf->names, ", ");
 }
 
 /// A name from the time of the operators, if most of it went to Python, or to rows that an Expand
@@ -122,7 +104,7 @@ std::string label_by_time(const Facts& facts, const model::Stage& stage,
       if (own != times.end() && !own->shuffle_read) share += own->share;
     }
     if (share <= 0.5 || typed.kind(*time.op) == kPython) continue;
-    const std::string sources = sources_label(typed, *time.op);
+    const std::string sources = describe_sources(typed, *time.op);
     const std::string verb = typed.kind(*time.op) == kExpand ? "expand and aggregate" : "explode";
     return sources.empty() ? verb : fmt::format("{} of {}", verb, sources);
   }
@@ -149,6 +131,12 @@ std::string sources_label(const plan::TypedPlan& plan, const model::Operator& op
   return fmt::format("{} and {} more", names.front(), names.size() - 1);
 }
 
+std::string describe_sources(const plan::TypedPlan& plan, const model::Operator& op) {
+  const std::vector<std::string> names = plan::tables_of(plan, op);
+  if (names.size() <= 2) return join(names, " and ");
+  return fmt::format("{} and {} other tables", names.front(), names.size() - 1);
+}
+
 std::string Names::label(const model::Execution& execution) const {
   const QueryLabels& labels = facts_->get<QueryLabels>();
   if (const Commit* commit = facts_->get<Commits>().of(&execution)) {
@@ -166,7 +154,7 @@ std::string Names::label(const model::Job& job) const {
   if (const model::Execution* execution = facts_->run().find_execution(job.sql_id)) {
     return label(*execution);
   }
-  if (job.description.starts_with("Listing leaf files")) return "file listing";
+  if (is_file_listing(job)) return "file listing";
   if (!job.description.empty()) return shorten(job.description, kLabelWidth);
   const std::string code = user_code_in(job.call_site, "");
   return code.empty() ? std::string(action_of(job.call_site))
@@ -190,41 +178,11 @@ std::string Names::label(const model::Stage& stage) const {
       if (!timed.empty()) best.second = std::move(timed);
     }
   }
-  if (!best.second.empty()) return shorten(best.second, kLabelWidth);
+  if (!best.second.empty()) return shorten(best.second, kStageLabelWidth);
   if (facts_->get<Commits>().phase_of(stage) == Phase::kWrite) return "writing the files";
   const std::string code = user_code_in(stage.name, stage.details);
   if (code.empty()) return stage.totals.metrics.shuffle_write_bytes > 0 ? "shuffle" : "result";
   return shorten(fmt::format("{} at {}", action_of(stage.name), code), kLabelWidth);
-}
-
-const std::string& Names::fingerprint(const model::Execution& execution) const {
-  return fingerprints_.get(facts_->run().index_of(execution), [&] {
-    const bool changed = !execution.initial_plan.operators.empty();
-    std::string signature;
-    const plan::TypedPlan initial(execution.initial_plan);
-    const plan::TypedPlan& typed = changed ? initial : query_of(*facts_, execution);
-    for (const model::Operator& op : typed.plan().operators) {
-      signature += operator_signature(typed, op);
-    }
-    return stable_hash(signature.empty() ? logged_name(execution) : signature);
-  });
-}
-
-std::string Names::fingerprint(const model::Stage& stage) const {
-  const model::Execution* execution = facts_->run().find_execution(stage.sql_id);
-  const Links& links = facts_->get<Links>();
-  std::string signature;
-  if (execution != nullptr) {
-    signature = fingerprint(*execution);
-    for (const model::Operator* op : links.operators_of(stage)) {
-      signature += operator_signature(query_of(*facts_, *execution), *op);
-    }
-  }
-  if (links.operators_of(stage).empty()) {
-    signature += stage.name;
-    for (const model::Rdd& rdd : stage.rdds) signature += ";" + without_long_numbers(rdd.scope);
-  }
-  return stable_hash(signature);
 }
 
 }  // namespace afterglow::facts

@@ -16,8 +16,9 @@ inline constexpr std::size_t kLabelWidth = 60;
 ///
 /// One helper function, one SQL runner or one description often serves many queries. Those that
 /// would share a label are told apart by their targets, then by the callers of the helper, then by
-/// their tables, and last by a number. The repeats of one query, and the turns of a loop, keep one
-/// label. A label is for people: it depends on the other queries of the run, so no id may use it.
+/// their tables, and last by a number. The repeats of one query, and the iterations of a loop, keep
+/// one label. A label is for people: it depends on the other queries of the run, so no id may use
+/// it.
 class QueryLabels {
  public:
   explicit QueryLabels(const Facts& facts);
@@ -31,10 +32,8 @@ class QueryLabels {
   std::vector<std::string> labels_;
 };
 
-/// Its description, or else its action and the user's line, if the log has that.
+/// Its description, or else its action and the user's line, if the log has that. Fingerprints hold
+/// it.
 std::string logged_name(const model::Execution& execution);
-
-/// Cuts a label, and keeps the end that tells it from others.
-std::string shorten_label(std::string_view label, std::size_t width);
 
 }  // namespace afterglow::facts

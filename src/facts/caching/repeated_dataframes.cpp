@@ -53,27 +53,32 @@ double worth_of(const Facts& facts, const std::vector<Occurrence>& all) {
 RepeatedWork describe_repeats(const Facts& facts, const std::vector<Occurrence>& all) {
   const Occurrence& first = all.front();
   const Query& query = *first.in->query;
-  const std::string tables = sources_label(query, *first.op);
   RepeatedWork work{.execution = &query.execution(), .op = first.op, .identical = true};
   const bool joins = query.join(query.below(*first.op, {plan::Kind::kFilter})) != nullptr;
-  work.label = "the " + std::string(joins ? "join" : first.tree().cost) +
-               (tables.empty() ? " step" : " of " + tables);
+  const auto label_with = [&](const std::string& tables) {
+    return "the " + std::string(joins ? "join" : first.tree().cost) +
+           (tables.empty() ? " step" : " of " + tables);
+  };
+  work.label = label_with(describe_sources(query, *first.op));
   // Adaptive execution may choose another join in the next run.
-  work.fingerprint = stable_hash(work.label + (query.join(*first.op) ? "Join" : first.op->name));
+  work.fingerprint = stable_hash(label_with(sources_label(query, *first.op)) +
+                                 (query.join(*first.op) ? "Join" : first.op->name));
   // The top stage also does each action's own work, so the least of them bounds the shared part.
   double least_ms = std::numeric_limits<double>::infinity();
   for (const Occurrence& at : all) {
-    const SparedWork spared = work_below(facts, *at.in, *at.op);
-    least_ms = std::min(least_ms, spared.top_ms);
+    const AvoidableWork avoidable = work_below(facts, *at.in, *at.op);
+    least_ms = std::min(least_ms, avoidable.top_ms);
     work.actions.push_back(at.in->action);
     work.identical = work.identical && at.whole_query;
     if (const auto* columns = at.in->query->output(*at.op)) {
       work.columns = std::max(work.columns, columns->size());
     }
     if (&at == &first) continue;
-    work.part_stages.push_back(spared.top);
-    work.whole_stages.insert(work.whole_stages.end(), spared.stages.begin(), spared.stages.end());
-    work.whole_jobs.insert(work.whole_jobs.end(), spared.job_ids.begin(), spared.job_ids.end());
+    work.part_stages.push_back(avoidable.top);
+    work.whole_stages.insert(work.whole_stages.end(), avoidable.stages.begin(),
+                             avoidable.stages.end());
+    work.whole_jobs.insert(work.whole_jobs.end(), avoidable.job_ids.begin(),
+                           avoidable.job_ids.end());
   }
   work.part_ms = least_ms * work.part_stages.size();
   return work;

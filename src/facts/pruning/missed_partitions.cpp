@@ -42,8 +42,8 @@ bool tests_joined_text(const std::optional<Comparison>& test) {
 }
 
 /// A term on a partition column that Spark left above the scan.
-std::optional<PartitionMiss> stranded_term(const FilteredScan& filtered,
-                                           const plan::Expression& term) {
+std::optional<PartitionMiss> unpushed_partition_filter(const FilteredScan& filtered,
+                                                       const plan::Expression& term) {
   const plan::Scan& scan = *filtered.scan;
   const std::string column = unpruned_column_in(scan, term.text);
   if (column.empty() || contains(term.text, "ubquery") || plan::is_nondeterministic(term.text))
@@ -141,7 +141,7 @@ std::optional<PartitionMiss> partition_miss_of(const FilteredScan& filtered) {
   const plan::Scan& scan = *filtered.scan;
   if (scan.partition_columns.empty() || scan.truncated.partition_filters) return std::nullopt;
   for (const plan::Expression* term : filtered.terms) {
-    if (auto miss = stranded_term(filtered, *term)) return miss;
+    if (auto miss = unpushed_partition_filter(filtered, *term)) return miss;
   }
   if (scan.prunes_statically() || !scan.dynamic_filters.empty() || filtered.row_function != nullptr)
     return std::nullopt;
@@ -208,18 +208,20 @@ bool misses_partitions(const FilteredScan& filtered) {
 Table missed_partitions_table() {
   using R = MissedPartitions;
   return filtered_scan_table<missed_partition_rows>(
-             "missed_partitions", "Scans whose filter could have chosen partitions, but did not.")
-      .column<&R::cause>("cause",
-                         "`udf`; `or` with a branch on other columns; `mixed` into one text with "
-                         "them; `barrier`, a step that "
-                         "filters cannot pass; a filter on a `time` column or on a `namesake` of "
-                         "the partition column.")
+             "missed_partitions", "Scans whose filter could have pruned partitions, but did not.")
+      .column<&R::cause>(
+          "cause",
+          "`udf`: the filter calls a UDF. `or`: an OR has a branch on other columns. `mixed`: the "
+          "column is concatenated with others. `barrier`: Spark cannot push the filter through an "
+          "operator. `time`: the filter is on a time column instead. `namesake`: it is on a column "
+          "with a similar name.")
       .column<&R::partition_column>("partition_column", "The column or columns that could prune.")
-      .column<&R::culprit>("culprit", "The function, branch or column at fault.")
+      .column<&R::culprit>("culprit", "The function, branch or column that prevents pruning.")
       .column("partitions", "Partitions read.", [](const R& r) { return r.scan->partitions; })
       .column<needed_share>("needed_share", "The share of the table that pruning would leave.")
-      .column<follows_partitions>("related",
-                                  "0 for a date that may have nothing to do with the partitions.")
+      .column<follows_partitions>(
+          "related",
+          "0 if the filter is on a date column that may have nothing to do with the partitions.")
       .column<files_were_skipped>("skipped",
                                   "1 if file statistics already skipped the other rows.");
 }

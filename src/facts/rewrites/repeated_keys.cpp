@@ -42,10 +42,6 @@ void price_distinct_first(const RepeatedKeys& join, const model::Operator& end, 
                      step_cost::kNewStageMs);
 }
 
-const std::vector<RepeatedKeys>& repeated_key_rows(const Facts& facts) {
-  return facts.get<AllRepeatedKeys>().all;
-}
-
 }  // namespace
 
 AllRepeatedKeys::AllRepeatedKeys(const Facts& facts) {
@@ -64,11 +60,10 @@ AllRepeatedKeys::AllRepeatedKeys(const Facts& facts) {
 
 Table repeated_keys_table() {
   using R = RepeatedKeys;
-  return site_table<repeated_key_rows>(
-             "repeated_keys",
-             "Inner joins that take only the key of a large table, whose repeats a later step "
-             "discards.")
-      .column("side", "`left` or `right`: where that table is.",
+  return site_table<rows_of<AllRepeatedKeys>>("repeated_keys",
+                                              "Inner joins that use only the key of a large table, "
+                                              "where a later step drops the duplicate rows.")
+      .column("side", "`left` or `right`: the side that has the large table.",
               [](const R& r) { return to_string(r.side); })
       .column("name", "The table.", [](const R& r) { return r.label(r.side); })
       .column("keys", "Its key columns.", [](const R& r) { return columns_in(r.keys(r.side)); })

@@ -20,7 +20,7 @@ namespace {
 struct ScanBranch {
   const ScanFacts* scan = nullptr;
   const model::Operator* top = nullptr;  ///< Its aggregate, or the union's input.
-  std::string likeness;  ///< Equal for branches that one scan can serve; empty if none can.
+  std::string merge_key;  ///< Equal for branches that one scan can serve; empty if none can.
 };
 
 struct RepeatedScan : Site {
@@ -89,12 +89,12 @@ RepeatedScan repeats_of(const Facts& facts, const std::vector<const ScanFacts*>&
   std::map<std::string, std::size_t> alike;
   std::string best;
   for (const ScanFacts* scan : scans) {
-    const std::string& likeness = row.branches.emplace_back(branch_from(facts, *scan)).likeness;
-    if (!likeness.empty() && ++alike[likeness] > alike[best]) best = likeness;
+    const std::string& merge_key = row.branches.emplace_back(branch_from(facts, *scan)).merge_key;
+    if (!merge_key.empty() && ++alike[merge_key] > alike[best]) best = merge_key;
   }
   row.mergeable = alike[best] > 1 && 2 * alike[best] >= scans.size();
   if (row.mergeable) {
-    std::erase_if(row.branches, [&](const ScanBranch& branch) { return branch.likeness != best; });
+    std::erase_if(row.branches, [&](const ScanBranch& branch) { return branch.merge_key != best; });
   }
   static_cast<Site&>(row) = row.scan();
   return row;
@@ -128,7 +128,7 @@ std::vector<RepeatedScan> repeated_scan_rows(const Facts& facts) {
 
 std::string_view repeat_shape(const RepeatedScan& row) {
   if (!row.mergeable) return "other";
-  return row.branches.front().likeness.starts_with("union") ? "union" : "totals";
+  return row.branches.front().merge_key.starts_with("union") ? "union" : "totals";
 }
 
 std::vector<int> branch_ids(const RepeatedScan& row) {
@@ -164,15 +164,18 @@ Table repeated_scans_table() {
              "repeated_scans", "Tables from which one query reads the same rows more than once.")
       .column("name", "The table.", [](const R& r) { return r.scan().name; })
       .column("format", "As in `scans`.", [](const R& r) { return r.scan().format; })
-      .column("scans", "How many times.", [](const R& r) { return r.branches.size(); })
+      .column("scans", "The number of scans of the same rows.",
+              [](const R& r) { return r.branches.size(); })
       .column<repeated_stage_ids>("stage_ids", "The stages of those scans.")
-      .column("read_rows", "The rows that each gave.", [](const R& r) { return r.scan().rows; })
-      .column("file_bytes", "The size of the files that each read.",
+      .column("read_rows", "The output rows of each scan.",
+              [](const R& r) { return r.scan().rows; })
+      .column("file_bytes", "The size of the files that each scan read.",
               [](const R& r) { return r.scan().bytes; })
-      .column<columns_of_all_scans>("columns", "The columns that any of them gives.")
+      .column<columns_of_all_scans>("columns", "The columns that any of the scans reads.")
       .column<repeat_shape>("shape",
-                            "They end in `totals` by the same keys, in one `union`, or `other`.")
-      .column<branch_ids>("branch_ids", "Their aggregates, or the inputs of that union.");
+                            "What the scans lead to: `totals` for aggregates by the same keys, "
+                            "`union` for one union, or `other`.")
+      .column<branch_ids>("branch_ids", "Those aggregates, or the inputs of that union.");
 }
 
 }  // namespace afterglow::facts

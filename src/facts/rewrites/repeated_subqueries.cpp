@@ -157,10 +157,6 @@ void price_as_one(RepeatedSubquery& repeat, RowFlow& flow) {
                                             step_cost::kShuffleReadMs * repeat.tops.size()));
 }
 
-const std::vector<RepeatedSubquery>& repeated_subquery_rows(const Facts& facts) {
-  return facts.get<RepeatedSubqueries>().all;
-}
-
 std::vector<int> top_ids(const RepeatedSubquery& row) {
   std::vector<int> ids;
   ids.reserve(row.tops.size());
@@ -196,13 +192,13 @@ RepeatedSubqueries::RepeatedSubqueries(const Facts& facts) {
 
 Table repeated_subqueries_table() {
   using R = RepeatedSubquery;
-  return site_table<repeated_subquery_rows>(
+  return site_table<rows_of<RepeatedSubqueries>>(
              "repeated_subqueries",
              "Joins or aggregates that one query computes several times, with other filters or "
              "columns, where once would be faster.")
-      .column("times", "How many times.", [](const R& r) { return r.tops.size(); })
-      .column<top_ids>("top_ids", "The top operator of each.")
-      .column<&R::filters_differ>("filters_differ", "1 if they keep different rows.");
+      .column("times", "How many times it is computed.", [](const R& r) { return r.tops.size(); })
+      .column<top_ids>("top_ids", "The top operator of each copy.")
+      .column<&R::filters_differ>("filters_differ", "1 if the copies keep different rows.");
 }
 
 }  // namespace afterglow::facts

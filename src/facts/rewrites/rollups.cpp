@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "afterglow/plan/aggregates.h"
 #include "plans/sites.h"
 
 namespace afterglow::facts {
@@ -27,8 +28,6 @@ void price_totals_first(const Rollup& rollup, const model::Operator& last, RowFl
               std::min(1.0, merged / std::max<double>(1, query.rows(*rollup.op).value_or(0))));
 }
 
-const std::vector<Rollup>& rollup_rows(const Facts& facts) { return facts.get<Rollups>().all; }
-
 }  // namespace
 
 Rollups::Rollups(const Facts& facts) {
@@ -39,7 +38,7 @@ Rollups::Rollups(const Facts& facts) {
     const Query& query = *expand.query;
     const model::Operator* first = query.above(*expand.op, {kSort});
     const auto sets = first != nullptr ? plan::grouping_sets_of(query, *first) : std::nullopt;
-    if (!sets || expand.stage == nullptr || !can_be_taken_twice(*query.aggregate(*first))) continue;
+    if (!sets || expand.stage == nullptr || !plan::can_be_split(*query.aggregate(*first))) continue;
     const model::Operator* last = query.above(*first, {kShuffle, kShuffleRead, kSort});
     const std::int64_t copies = query.rows(*expand.op).value_or(0);
     if (last == nullptr || query.kind(*last) != kAggregate || !query.rows(*last) ||
@@ -57,17 +56,19 @@ Rollups::Rollups(const Facts& facts) {
 
 Table rollups_table() {
   using R = Rollup;
-  return site_table<rollup_rows>(
-             "rollups", "Each ROLLUP, CUBE or GROUPING SETS whose totals could be taken first.")
+  return site_table<rows_of<Rollups>>("rollups",
+                                      "Each ROLLUP, CUBE or GROUPING SETS whose input could be "
+                                      "aggregated by all keys first.")
       .column("kind", "`ROLLUP`, `CUBE` or `GROUPING SETS`.",
               [](const R& r) { return r.kind.empty() ? "GROUPING SETS" : r.kind; })
       .column("keys", "All of its keys.", [](const R& r) { return plan::display(r.keys); })
-      .column("levels", "Its sets of keys.", [](const R& r) { return r.sets; })
-      .column("input_id", "The operator that gives its rows.",
+      .column("levels", "The number of its grouping sets.", [](const R& r) { return r.sets; })
+      .column("input_id", "The operator that gives its input.",
               [](const R& r) { return r.expand->children[0]; })
-      .column("input_rows", "Those rows.", [](const R& r) { return r.input_rows; })
-      .column("copied_rows", "Their copies.", [](const R& r) { return r.query->rows(*r.expand); })
-      .column("group_rows", "About how many groups all keys make.",
+      .column("input_rows", "Its input rows.", [](const R& r) { return r.input_rows; })
+      .column("copied_rows", "The output rows of its Expand.",
+              [](const R& r) { return r.query->rows(*r.expand); })
+      .column("group_rows", "The estimated number of groups by all keys.",
               [](const R& r) { return static_cast<std::int64_t>(r.groups); });
 }
 

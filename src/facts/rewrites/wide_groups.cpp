@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/plan/aggregates.h"
 #include "afterglow/plan/relation.h"
 #include "plans/conditions.h"
 #include "plans/sites.h"
@@ -101,10 +102,6 @@ void price_key_first(const WideGroup& group, RowFlow& flow) {
                           group.groups * (step_cost::kShuffleWriteMs + step_cost::kShuffleReadMs));
 }
 
-const std::vector<WideGroup>& wide_group_rows(const Facts& facts) {
-  return facts.get<WideGroups>().all;
-}
-
 }  // namespace
 
 WideGroups::WideGroups(const Facts& facts) {
@@ -113,7 +110,7 @@ WideGroups::WideGroups(const Facts& facts) {
     if (!is_worth_a_rewrite(facts, query) || query.all(plan::Kind::kJoin).empty()) continue;
     for (const Operator* op : query.all(plan::Kind::kAggregate)) {
       const plan::Aggregate& aggregate = *query.aggregate(*op);
-      if (aggregate.truncated || !can_be_taken_twice(aggregate) || op->children.empty()) continue;
+      if (aggregate.truncated || !plan::can_be_split(aggregate) || op->children.empty()) continue;
       const Site site = site_of(facts, query, *op);
       const std::vector<const JoinFacts*> joins = inner_joins_below(facts, site);
       for (const JoinFacts* join : joins) {
@@ -132,23 +129,24 @@ WideGroups::WideGroups(const Facts& facts) {
 
 Table wide_groups_table() {
   using R = WideGroup;
-  return site_table<wide_group_rows>(
+  return site_table<rows_of<WideGroups>>(
              "wide_groups",
-             "Aggregates by four or more columns of a joined table, whose key would do first.")
-      .column("input_rows", "The rows that it took.",
+             "Aggregates by four or more columns of a joined table, which could aggregate by that "
+             "table's key before the join.")
+      .column("input_rows", "The aggregate's input rows.",
               [](const R& r) { return r.query->rows(*r.query->input(*r.op)); })
       .column("join_id", "The join with that table.", [](const R& r) { return r.join->op->id; })
       .column("table_id", "The operator that gives the table.",
               [](const R& r) { return r.join->input(r.described).top->id; })
-      .column("side", "`left` or `right`: the join's other side, which has the rows.",
+      .column("side", "`left` or `right`: the join's other side, which has the rows to aggregate.",
               [](const R& r) { return to_string(plan::other(r.described)); })
       .column(
-          "is_last", "1 if no other join lies between that one and the aggregate.",
+          "is_last", "1 if no other join lies between that join and the aggregate.",
           [](const R& r) { return r.query->above(*r.join->op, {plan::Kind::kProject}) == r.op; })
-      .column<&R::wide_keys>("wide_keys", "How many of its keys are of that table.")
+      .column<&R::wide_keys>("wide_keys", "How many of the aggregate's keys come from that table.")
       .column("narrow_keys", "The join's keys, and the aggregate's other keys.",
               [](const R& r) { return columns_in(r.narrow_keys); })
-      .column("group_rows", "About how many groups those make.",
+      .column("group_rows", "The estimated number of groups by `narrow_keys`.",
               [](const R& r) { return static_cast<std::int64_t>(r.groups); });
 }
 

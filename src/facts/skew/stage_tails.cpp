@@ -9,6 +9,7 @@
 #include "afterglow/facts/shuffle_inputs.h"
 #include "afterglow/facts/task_costs.h"
 #include "afterglow/plan/join.h"
+#include "data_read.h"
 #include "tables/table_of.h"
 
 namespace afterglow::facts {
@@ -44,7 +45,8 @@ Load load_of(const StageTail& tail, Value value) {
 }
 
 /// The least output, over the rows that the task read, for the operator to account for its time.
-std::optional<double> least_yield(const Query& query, const model::Operator& op, bool shuffled) {
+std::optional<double> least_output_ratio(const Query& query, const model::Operator& op,
+                                         bool shuffled) {
   constexpr double kMostOfThem = 0.5;
   constexpr double kMultiplied = 2;
   const plan::Kind kind = query.kind(op);
@@ -57,7 +59,7 @@ std::optional<double> least_yield(const Query& query, const model::Operator& op,
   return kind == plan::Kind::kFilter ? std::optional(kMostOfThem) : std::nullopt;
 }
 
-void find_uneven_maker(const Facts& facts, StageTail& tail) {
+void find_uneven_operator(const Facts& facts, StageTail& tail) {
   const Query* query = query_of(facts, *tail.stage);
   if (tail.rows.own == 0) return;
   const bool shuffled = tail.task().metrics.shuffle_read_records > 0;
@@ -69,7 +71,7 @@ void find_uneven_maker(const Facts& facts, StageTail& tail) {
   for (auto next = operators.rbegin(); next != operators.rend(); ++next) {
     const model::Operator* op = *next;
     const model::Metric* metric = op->find_metric("number of output rows");
-    const std::optional<double> yield = least_yield(*query, *op, shuffled);
+    const std::optional<double> yield = least_output_ratio(*query, *op, shuffled);
     if (!yield || metric == nullptr) continue;
     const model::StageMetric* rows = tail.stage->find_metric(metric->accumulator_id);
     if (rows == nullptr || rows->by_task.empty()) continue;
@@ -80,7 +82,7 @@ void find_uneven_maker(const Facts& facts, StageTail& tail) {
     if (load.own < 2 * tail.rows.own && (read_ratio >= kLeastSkewRatio || read.occupied == 0))
       continue;
     most = 2 * uneven;
-    tail.maker = op;
+    tail.uneven_op = op;
     tail.made_rows = load;
     tail.made_by_task = &rows->by_task;
   }
@@ -158,20 +160,14 @@ std::optional<StageTail> find_tail(const Facts& facts, const model::Stage& stage
   if (tail.tasks < 2) return std::nullopt;
   tail.typical_ms =
       median(of_other_tasks(tail, [&](std::size_t i) { return tasks[i].duration(); }));
-  tail.rows = load_of(tail, [&](std::size_t i) {
-    return tasks[i].metrics.input_records + tasks[i].metrics.shuffle_read_records;
-  });
-  tail.bytes = load_of(tail, [&](std::size_t i) {
-    return tasks[i].metrics.input_bytes + tasks[i].metrics.shuffle_read_bytes;
-  });
+  tail.rows = load_of(tail, [&](std::size_t i) { return rows_read(tasks[i].metrics); });
+  tail.bytes = load_of(tail, [&](std::size_t i) { return bytes_read(tasks[i].metrics); });
   if (tail.task().duration() > kLeastTailRatio * std::max(1.0, tail.typical_ms)) {
-    find_uneven_maker(facts, tail);
+    find_uneven_operator(facts, tail);
     explain_tail(facts, tail);
   }
   return tail;
 }
-
-const std::vector<StageTail>& tail_rows(const Facts& facts) { return facts.get<StageTails>().all; }
 
 std::string_view cause_name(const StageTail& tail) {
   constexpr std::array kNames = {"", "data", "warm-up", "gc", "fetch", "host", "unknown"};
@@ -193,32 +189,34 @@ const StageTail* StageTails::find(const model::Stage& stage) const {
 
 Table stage_tails_table() {
   using R = StageTail;
-  return TableOf<tail_rows>("stage_tails",
-                            "The slowest task of each stage attempt with two or more, and why it "
-                            "was slow. Each ratio is to the median of the other tasks.")
+  return TableOf<rows_of<StageTails>>("stage_tails",
+                                      "The slowest task of each stage attempt that has two or more "
+                                      "successful tasks, and why it was slow.")
       .column("stage_id", "The stage.", [](const R& r) { return r.stage->id; })
-      .column("attempt_id", "Its attempt.", [](const R& r) { return r.stage->attempt; })
+      .column("attempt_id", "The stage's attempt, from 0.",
+              [](const R& r) { return r.stage->attempt; })
       .column("task_id", "The slowest task.", [](const R& r) { return r.task().id; })
       .column("task_index", "Its number in the stage.", [](const R& r) { return r.task().index; })
       .column("host", "Where it ran.",
               [](const Facts& f, const R& r) { return f.run().executors[r.task().executor].host; })
       .column("slowest_ms", "Its duration.", [](const R& r) { return r.task().duration(); })
-      .column<&R::typical_ms>("typical_ms", "The median of the other tasks.")
-      .column("time_ratio", "Of its duration.",
+      .column<&R::typical_ms>("typical_ms", "The median duration of the other tasks.")
+      .column("time_ratio", "Its duration divided by the median of the other tasks.",
               [](const R& r) { return ratio(r.task().duration(), r.typical_ms); })
-      .column("rows_ratio", "Of the rows that it read.",
+      .column("rows_ratio", "The rows that it read divided by the median of the other tasks.",
               [](const R& r) { return ratio(r.rows.own, r.rows.typical); })
-      .column("bytes_ratio", "Of the bytes that it read.",
+      .column("bytes_ratio", "The bytes that it read divided by the median of the other tasks.",
               [](const R& r) { return ratio(r.bytes.own, r.bytes.typical); })
       .column<cause_name>("cause",
                           "`data`, `warm-up`, `gc`, `fetch`, `host` or `unknown`; NULL if the task "
                           "took under 1.5 times the median.")
-      .column<&R::data_ms>("data_ms", "Of its time above the median, what its data explains.")
+      .column<&R::data_ms>("data_ms",
+                           "The part of its time above the median that is due to having more data.")
       .column<&R::warm_up_ms>(
-          "warm_up_ms", "What JVM warm-up explains, if it was one of its executor's first tasks.")
-      .column<&R::gc_ms>("gc_ms", "What GC pauses explain.")
-      .column<&R::fetch_ms>("fetch_ms", "What waiting for shuffle blocks explains.")
-      .column<&R::host_ms>("host_ms", "What a host that is slow for all its tasks explains.");
+          "warm_up_ms", "The part due to JVM warm-up, if it was one of its executor's first tasks.")
+      .column<&R::gc_ms>("gc_ms", "The part due to GC pauses.")
+      .column<&R::fetch_ms>("fetch_ms", "The part due to waiting for shuffle blocks.")
+      .column<&R::host_ms>("host_ms", "The part due to a host that is slow for all its tasks.");
 }
 
 }  // namespace afterglow::facts

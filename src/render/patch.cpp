@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "afterglow/base/text.h"
 #include "finding_text.h"
 #include "json.h"
 
@@ -45,10 +44,12 @@ void show_outcome(Screen& screen, const source::FixOutcome& outcome) {
 }
 
 std::string no_patch_text(const source::Patch& patch) {
-  const auto waiting = std::ranges::count_if(patch.outcomes, [](const source::FixOutcome& one) {
-    return one.status == PatchStatus::kNotPatched && contains(one.reason, "--conditional");
-  });
-  if (waiting == 0) return "There is nothing to patch.";
+  const auto waiting =
+      std::ranges::count_if(patch.outcomes, &source::FixOutcome::needs_conditional);
+  const bool has_refusal =
+      std::ranges::count(patch.outcomes, PatchStatus::kNotPatched, &source::FixOutcome::status) > 0;
+  if (!has_refusal) return "There is nothing to patch.";
+  if (waiting == 0) return "Nothing was patched, for the reasons above.";
   return fmt::format("Nothing was patched. Add --conditional to take {}.",
                      waiting == 1 ? "the fix that has a condition"
                                   : fmt::format("the {} fixes that have a condition", waiting));
@@ -77,7 +78,8 @@ std::string patch_summary(const source::Patch& patch, bool written) {
   }
   if (patch.saving) screen.line("In all, the patch " + saving_text(*patch.saving) + ".");
   if (patch.saving && std::ranges::any_of(patch.outcomes, is_partial)) {
-    screen.line("That counts each fix in full, so expect less from those that are partly done.");
+    screen.line(
+        "That assumes that each fix is complete. Expect less, because some are only partly done.");
   }
   const std::size_t files = patch.changes.size();
   const std::string count = fmt::format("{} file{}", files, files == 1 ? "" : "s");

@@ -47,8 +47,9 @@ std::vector<fs::path> code_files_in(const fs::path& folder) {
     if (it->is_directory(unknown) && holds_no_own_code(it->path())) it.disable_recursion_pending();
     if (it->is_regular_file(unknown) && type_of_file(it->path())) found.push_back(it->path());
     if (found.size() > kMostFiles) {
-      throw Error("{}: more than {} source files; name the job's own folder", folder.string(),
-                  kMostFiles);
+      throw Error(
+          "{}: this folder has more than {} source files; give --source the job's own folder",
+          folder.string(), kMostFiles);
     }
   }
   std::ranges::sort(found);
@@ -113,7 +114,7 @@ Files read_files(const std::vector<std::string>& paths) {
         files.all.push_back(read_source_file(path, own.lexically_relative(base)));
       } catch (const Error& unreadable) {
         if (!folder) throw;
-        files.warnings.push_back(fmt::format("{}; the file is left out", unreadable.what()));
+        files.warnings.push_back(fmt::format("{}; this file was skipped", unreadable.what()));
       }
     }
   }

@@ -7,13 +7,11 @@
 #include "afterglow/base/text.h"
 #include "afterglow/base/words.h"
 #include "afterglow/facts/links.h"
-#include "masked_lines.h"
+#include "location.h"
+#include "match/action_arguments.h"
 #include "match/call_sites.h"
 #include "match/filters.h"
 #include "match/job_places.h"
-#include "match/places.h"
-#include "patch/edit.h"
-#include "read/tokens.h"
 
 namespace afterglow::source {
 namespace {
@@ -82,7 +80,7 @@ bool is_elsewhere(const Finding& finding, const QueryMatch& match, const Operato
   };
   const fix::Action* repartition = first_action(finding, {"repartition"});
   if (op == nullptr || is_write(op) || words::is_one_of(finding.category, {"failure", "driver"}) ||
-      (repartition != nullptr && is_write(operator_argument(match.query(), *repartition)))) {
+      (repartition != nullptr && is_write(only_operator_of(match.query(), *repartition)))) {
     return false;
   }
   return std::ranges::any_of(match.nodes(), is_variable);
@@ -103,7 +101,7 @@ std::vector<int> branch_of_shared_read(const QueryMatch& match, int read) {
 /// SQL reads a table in the FROM that joins it. In DataFrame code, the join is another statement.
 std::vector<int> joins_or_reads(const QueryMatch& match, const fix::Action& action,
                                 std::vector<int> reads) {
-  const std::vector<const Operator*> joins = Target{match, action}.ops("join");
+  const std::vector<const Operator*> joins = operators_of(match.query(), action, "join");
   const auto is_in_code = [&](int id) { return match.flow()[id].block < 0; };
   if (joins.empty() || !std::ranges::all_of(reads, is_in_code)) return reads;
   const std::vector<int> nodes = match.nodes_of(*joins.front());
@@ -216,25 +214,6 @@ Places places_of(const Finding& finding, Matcher& matcher) {
 }
 
 }  // namespace
-
-analysis::Location location_of(const Flow& flow, const Span& span) {
-  constexpr std::size_t kLongestLine = 200;
-  const File& file = flow.file(span);
-  // In Scala, the dot of a call may end the line before it.
-  const Tokens call(flow.text(span), file.type);
-  const int line = file.line_at(span.begin + (call[0].is(".") ? call[1].begin : 0));
-  return {file.name, line, shorten(masked_lines(file.text)[line - 1], kLongestLine),
-          file.path.generic_string()};
-}
-
-const Operator* operator_argument(const facts::Query& query, const fix::Action& action,
-                                  std::string_view argument) {
-  const auto found = action.arguments.find(argument);
-  const std::int64_t id =
-      found != action.arguments.end() ? parse_integer(found->second).value_or(-1) : -1;
-  return id >= 0 && id < std::ssize(query.plan().operators) ? &query.at(static_cast<int>(id))
-                                                            : nullptr;
-}
 
 void locate_findings(analysis::Diagnosis& diagnosis, const facts::Facts& facts,
                      const Files& files) {

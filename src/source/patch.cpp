@@ -8,7 +8,7 @@
 #include "afterglow/base/error.h"
 #include "afterglow/base/files.h"
 #include "afterglow/base/text.h"
-#include "match/places.h"
+#include "location.h"
 #include "patch/diff.h"
 #include "patch/edit.h"
 #include "patch/job/job_edits.h"
@@ -66,17 +66,28 @@ class Patcher {
       const bool first = &fix == finding.fixes.data();
       const bool follows_sketch = fix.action && fix.action->kind == "use_built_ins";
       if (!first && !follows_sketch && finding.saving() != nullptr &&
-          (!fix.saving || fix.saving->low_ms <= 0))
+          (!fix.saving || fix.saving->low_ms <= 0)) {
         continue;
-      try {
-        const Omissions omissions;
-        const Edits edits = edits_of(finding, fix);
-        return accept(finding, fix, edits, omissions.reason());
-      } catch (const Refusal& refusal) {
-        if (first) outcome.reason = refusal.what();
-        // The owner should choose the better fix, or not, before a worse one goes in.
-        if (first && needs_consent(fix)) break;
       }
+      try {
+        Omissions omissions;
+        const Edits edits = edits_of(finding, fix, omissions);
+        if (edits.empty() || !needs_consent(fix))
+          return accept(finding, fix, edits, omissions.reason);
+        if (!outcome.needs_conditional) {
+          outcome = {.finding = &finding,
+                     .fix = &fix,
+                     .reason =
+                         "The fix is only correct if its condition is true. Check that, then add "
+                         "--conditional.",
+                     .needs_conditional = true};
+        }
+      } catch (const Refusal& refusal) {
+        if ((first || follows_sketch) && !outcome.needs_conditional)
+          outcome.reason = refusal.what();
+      }
+      // The owner should choose the better fix, or not, before a worse one goes in.
+      if (first && needs_consent(fix)) break;
     }
     return outcome;
   }
@@ -94,36 +105,39 @@ class Patcher {
     return fix.safety == fix::Safety::kConditional && !request_->conditional;
   }
 
-  Edits edits_of(const Finding& finding, const analysis::Fix& fix) {
+  Edits edits_of(const Finding& finding, const analysis::Fix& fix, Omissions& omissions) {
     if (!fix.action || fix.safety == fix::Safety::kSketch) {
-      throw Refusal("The fix is a sketch, which you must adapt.");
+      throw Refusal("The fix is only a sketch. Adapt it to your code by hand.");
     }
     if (request_->finding_ids.empty() && finding.severity == analysis::Severity::kInfo &&
         fix.saving && fix.saving->wall_ms > 0 && fix.saving->low_ms <= 0) {
-      throw Refusal("The gain is unproven. To try it, add --apply {}.", finding.id);
+      throw Refusal("This fix may save no time. To try it anyway, add --apply {}.", finding.id);
     }
     const model::Execution* execution = matcher_.facts().run().find_execution(finding.sql_id);
-    Edits edits =
-        fix.action->kind == "set_conf" ? Edits() : code_edits(finding, *fix.action, execution);
+    Edits edits = fix.action->kind == "set_conf"
+                      ? Edits()
+                      : code_edits(finding, *fix.action, execution, omissions);
     if (!fix.conf.empty()) {
       std::ranges::move(edit_settings(matcher_, fix.conf, execution), std::back_inserter(edits));
-    }
-    if (!edits.empty() && needs_consent(fix)) {
-      throw Refusal("The fix has a condition. Check it, then add --conditional.");
     }
     return edits;
   }
 
   Edits code_edits(const Finding& finding, const fix::Action& action,
-                   const model::Execution* execution) {
+                   const model::Execution* execution, Omissions& omissions) {
     require_work_remains(matcher_.facts().run(), finding, action, sparing_);
-    if (std::optional<Edits> edits = edit_job({matcher_, finding, action})) return *edits;
+    if (std::optional<Edits> edits = edit_job({matcher_, finding, action, omissions}))
+      return *edits;
     const auto* editor =
         std::ranges::find(kEditors, action.kind, &decltype(kEditors)::value_type::first);
-    if (editor == kEditors.end()) throw Refusal("This kind of fix has no patch.");
-    if (execution == nullptr) throw Refusal("The fix is not for a DataFrame or SQL query.");
+    if (editor == kEditors.end())
+      throw Refusal("afterglow cannot patch this kind of fix. Make the change by hand.");
+    if (execution == nullptr)
+      throw Refusal(
+          "The finding is not about a DataFrame or SQL query, so afterglow cannot find the code to "
+          "change.");
     const std::vector<QueryMatch>& matches = matcher_.matches(*execution).best;
-    if (matches.empty()) throw Refusal("The query was not found in the source.");
+    if (matches.empty()) throw Refusal(kQueryNotFound);
     std::set<int> measured = actions_of(finding);
     if (action.kind == "remove_shuffle" && has_every_requested_shuffle(finding)) {
       const Flow& flow = matcher_.flow();
@@ -132,11 +146,11 @@ class Patcher {
       }
     }
     try {
-      return same_edits(editor->second, matches, action, measured);
+      return same_edits(editor->second, matches, action, measured, omissions);
     } catch (const Refusal&) {
       if (!add_like_findings(finding, editor->second, matches, action, measured)) throw;
     }
-    return same_edits(editor->second, matches, action, measured);
+    return same_edits(editor->second, matches, action, measured, omissions);
   }
 
   /// Whether no query but the finding's has a repartition or a sort. The log then shows that code
@@ -172,19 +186,20 @@ class Patcher {
 
   /// It does not matter which of several queries ran if the fix is in code that they share.
   Edits same_edits(Editor editor, const std::vector<QueryMatch>& matches, const fix::Action& action,
-                   const std::set<int>& measured) const {
+                   const std::set<int>& measured, Omissions& omissions) const {
     const Flow& flow = matcher_.flow();
-    Edits edits = editor({matches.front(), action, measured});
+    Edits edits = editor({matches.front(), action, measured, omissions});
     for (const QueryMatch& match : matches) {
-      if (&match != matches.data() && editor({match, action, measured}) != edits) {
-        throw Refusal("More than one query in the source fits, such as {} and {}.",
-                      flow.place(flow[matches.front().action()].span),
+      if (&match != matches.data() && editor({match, action, measured, omissions}) != edits) {
+        throw Refusal(kSeveralQueries, flow.place(flow[matches.front().action()].span),
                       flow.place(flow[match.action()].span));
       }
       if (const std::string difference = match.difference();
           !edits.empty() && !difference.empty()) {
-        throw Refusal("The query at {} is not the one in the log: {}.",
-                      flow.place(flow[match.action()].span), difference);
+        throw Refusal(
+            "The query at {} is not the one in the log: {}. Run this version of the job, and use "
+            "its log.",
+            flow.place(flow[match.action()].span), difference);
       }
     }
     return edits;
@@ -195,14 +210,14 @@ class Patcher {
   bool add_like_findings(const Finding& finding, Editor editor,
                          const std::vector<QueryMatch>& matches, const fix::Action& action,
                          std::set<int>& measured) {
-    const Omissions of_others;
+    Omissions unused;
     std::set<int> all;
     for (int id = 0; id < std::ssize(matcher_.flow().nodes); ++id) {
       if (matcher_.flow()[id].step == Step::kAction) all.insert(id);
     }
     const auto edits_if_own = [&](const std::vector<QueryMatch>& own, const fix::Action& asked) {
       try {
-        return own.empty() ? Edits() : same_edits(editor, own, asked, all);
+        return own.empty() ? Edits() : same_edits(editor, own, asked, all, unused);
       } catch (const Refusal&) {
         return Edits();
       }
@@ -230,8 +245,10 @@ class Patcher {
       for (const Edit& other : others) {
         if (edit.block < 0 || other.block != edit.block || !(edit.reshapes || other.reshapes))
           continue;
-        throw Refusal("Another fix changes the SELECT at {}. Run the job, and then fix again.",
-                      flow.place(flow.blocks[edit.block].select));
+        throw Refusal(
+            "Another fix rewrites the SELECT at {}. Apply this patch, run the job, and then run "
+            "afterglow fix on the new log.",
+            flow.place(flow.blocks[edit.block].select));
       }
     }
   }
@@ -248,18 +265,24 @@ class Patcher {
     for (const Edit& edit : edits) {
       if (edit.reshapes) continue;
       const File& file = flow.file(edit.span);
-      if (file.is_utf16) throw Refusal("{} is in UTF-16; save it as UTF-8.", file.name);
+      if (file.is_utf16)
+        throw Refusal("The file {} is encoded in UTF-16. Save it as UTF-8, and try again.",
+                      file.name);
       const auto clashes_with = [&](const Edit& other) { return clashes(edit, other); };
       if (std::ranges::any_of(all, [&](const auto& own) {
             return std::ranges::any_of(own.second, clashes_with);
           })) {
-        throw Refusal("Another fix changes the same code, at {}.", flow.place(edit.span));
+        throw Refusal(
+            "Another fix changes the same code, at {}. Apply this patch, run the job, and then run "
+            "afterglow fix on the new log.",
+            flow.place(edit.span));
       }
       Edits& own = all[edit.span.file];
       if (std::ranges::count(own, edit) == 0) own.push_back(edit);
       if (!request_->will_write && unified_diff(file, own).is_masked) {
-        throw Refusal("A diff of {} would show a credential. With --write, the file is patched.",
-                      flow.place(edit.span));
+        throw Refusal(
+            "The diff would show a credential near {}. Add --write to patch the file directly.",
+            flow.place(edit.span));
       }
       analysis::Location place = location_of(flow, edit.span);
       if (std::ranges::count(outcome.places, place) == 0)

@@ -161,7 +161,9 @@ def test_a_shared_join_gets_a_hint_only_if_each_of_its_queries_asks(tmp_path):
     assert "products.hint" in fix("orders_etl", source)["diff"]
     edit(source / "job.py", "by_price = ", 'print(f"{lines.count()} lines")\nby_price = ')
     result = fix("orders_etl", source)
-    assert "products.hint" not in result["diff"] and "also feeds the code at" in reasons(result)
+    assert "products.hint" not in result["diff"] and "is also used by the code at" in reasons(
+        result
+    )
 
 
 def test_a_conditional_fix_waits_for_its_flag():

@@ -53,7 +53,7 @@ def test_a_second_call_changes_nothing(job, tmp_path):
 def test_a_count_that_decides_something_stays(tmp_path):
     patch = changed("etl", tmp_path, "total == 0", "total < 100")
     assert "-known = customers.count()" in patch["diff"] and "-total =" not in patch["diff"]
-    assert "is not only logged, so it stays" in reasons(patch, "driver.logged-counts")
+    assert "uses it for more than logging" in reasons(patch, "driver.logged-counts")
 
 
 @pytest.mark.parametrize(
@@ -71,14 +71,14 @@ def test_a_count_that_decides_something_stays(tmp_path):
             "swedish = swedish.filter",
             'COUNTRY = "SE"\nswedish = swedish.filter',
             "custom.early-filter",
-            "cannot be repeated",
+            "cannot be copied",
         ),
         (
             "joins",
             "swedish = swedish.filter",
             "swedish.show()\nswedish = swedish.filter",
             "custom.early-filter",
-            "cannot be repeated",
+            "cannot be copied",
         ),
         (
             "joins",
@@ -86,14 +86,14 @@ def test_a_count_that_decides_something_stays(tmp_path):
             "banded.write",
             'if OUT: orders.join(bands, in_band, "left").write',
             "broadcast.nested-loop",
-            "No statement can be added",
+            "needs a new statement before the join",
         ),
         (
             "models",
             "AS SELECT * FROM notes",
             "AS SELECT * FROM notes WHERE TRUE",
             "cache.recomputed-write",
-            "a whole view",
+            "AS SELECT * FROM a view",
         ),
     ],
 )
@@ -128,12 +128,12 @@ def test_totals_stay_in_a_loop_that_drops_rows(tmp_path):
     patch = changed(
         "features", tmp_path, "scaled = scaled.withColumn", "scaled = scaled.dropna().withColumn"
     )
-    assert "changes scaled on each turn" in reasons(patch, "driver.totals-in-loop")
+    assert "changes scaled inside the loop" in reasons(patch, "driver.totals-in-loop")
 
 
 def test_a_nested_column_that_no_plan_shows_blocks_the_schema(tmp_path):
     patch = changed("etl", tmp_path, '"cents", "note")', '"cents", "note", "buyer.email")')
-    assert "whose type is in no plan" in reasons(patch, "driver.schema-inference")
+    assert "the log does not show its type" in reasons(patch, "driver.schema-inference")
 
 
 def test_a_distinct_that_removes_rows_is_not_reported():

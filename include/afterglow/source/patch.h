@@ -27,6 +27,7 @@ struct FixOutcome {
   PatchStatus status = PatchStatus::kNotPatched;
   std::string reason;                      ///< Why it, or a part of it, is not patched.
   std::vector<analysis::Location> places;  ///< Of its edits.
+  bool needs_conditional = false;  ///< It would be patched if the request took conditional fixes.
 };
 
 struct ChangedFile {

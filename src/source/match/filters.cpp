@@ -6,6 +6,7 @@
 #include "afterglow/base/text.h"
 #include "afterglow/plan/conditions.h"
 #include "afterglow/plan/day_range.h"
+#include "match/action_arguments.h"
 
 namespace afterglow::source {
 namespace {
@@ -150,12 +151,9 @@ std::vector<FilterSite> filter_sites(const QueryMatch& match, const model::Opera
 }
 
 std::string filtered_column(const fix::Action& action) {
-  const auto argument = [&](std::string_view name) {
-    const auto found = action.arguments.find(name);
-    return found != action.arguments.end() ? lowercase(found->second) : "";
-  };
-  const std::string cause = argument("cause");
-  return argument(cause == "udf" || cause == "barrier" ? "partition_columns" : "column");
+  const std::string cause = lowercase(argument_of(action, "cause"));
+  return lowercase(
+      argument_of(action, cause == "udf" || cause == "barrier" ? "partition_columns" : "column"));
 }
 
 }  // namespace afterglow::source

@@ -16,7 +16,7 @@ Edits planned_edits(const JobTarget& target) {
     if (!edits) {
       std::set<int> everything;
       for (int id = 0; id < std::ssize(target.flow().nodes); ++id) everything.insert(id);
-      edits = edit_persist({target.own_match(), target.action, everything});
+      edits = edit_persist({target.own_match(), target.action, everything, target.omissions});
     }
     std::erase_if(*edits,
                   [](const Edit& edit) { return contains(edit.text, "from pyspark.sql import"); });
@@ -136,7 +136,8 @@ std::vector<Span> places_in_job(const analysis::Finding& finding, Matcher& match
                                                   "merge_totals", "combine_by_key"})) {
     return {};
   }
-  const JobTarget target{matcher, finding, *action};
+  Omissions unused;
+  const JobTarget target{matcher, finding, *action, unused};
   const Edits edits = planned_edits(target);
   if (action->kind == "remove_logging") return places_of_counts(target, edits);
   if (edits.empty() && action->kind == "remove_cache") {

@@ -219,7 +219,7 @@ int QueryMatch::distance() const {
 }
 
 std::string QueryMatch::difference() const {
-  if (!has_same_tables()) return "it reads other tables";
+  if (!has_same_tables()) return "it reads different tables";
   std::vector<std::string> conjuncts = written_conjuncts(*query_);
   for (const Operator* op : query_->all(Kind::kJoin)) {
     const plan::Join& join = *query_->join(*op);
@@ -253,7 +253,7 @@ std::string QueryMatch::difference() const {
                               contains(text, " 00:00:00") && bound.symbol != ">=" &&
                               bound.symbol != "<";
         if (bound.variable.empty() && !may_move && !prints_constant(text, bound.value)) {
-          return fmt::format("the filter at {} has another constant", flow_->place(test.span));
+          return fmt::format("the filter at {} has a different constant", flow_->place(test.span));
         }
       }
     }

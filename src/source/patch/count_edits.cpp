@@ -18,7 +18,10 @@ Edits sets_in_sql(const Target& target, int block) {
     });
     if (call.function != "count" || is_unnamed ||
         editor.tokens().find(call.argument, {","}) < call.argument.end) {
-      throw Refusal("A DISTINCT at {} is not a named count of one value.", editor.place());
+      throw Refusal(
+          "In the SELECT at {}, each DISTINCT aggregate must be a count of one expression, and "
+          "must have an alias.",
+          editor.place());
     }
     const std::string filter = editor.copy({call.argument.end + 1, call.range.end});
     editor.replace(call.range,
@@ -43,7 +46,8 @@ Edits sets_in_calls(const Flow& flow, const Node& aggregate) {
     const Range inside = code.tokens().inside(at + 1);
     if (code.tokens().split(inside, {","}).size() != 1 || !code[end].is(".") ||
         !code[end + 1].is_any({"alias", "as", "name"})) {
-      throw Refusal("The count at {} is not a named count of one value.", code.place({at, end}));
+      throw Refusal("The distinct count at {} must take one column, and must have an alias.",
+                    code.place({at, end}));
     }
     int begin = at;
     while (code[begin - 1].is(".")) begin -= 2;
@@ -53,7 +57,8 @@ Edits sets_in_calls(const Flow& flow, const Node& aggregate) {
     ++counts;
   }
   if (counts < 2) {
-    throw Refusal("The counts are not written in the call at {}.", flow.place(aggregate.span));
+    throw Refusal("The distinct counts are not written inside the agg() call at {}.",
+                  flow.place(aggregate.span));
   }
   return edits;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "match/places.h"
 
 namespace afterglow::source {
 namespace {
@@ -14,43 +13,28 @@ bool has_control_letter(std::string_view text) {
 
 }  // namespace
 
-Omissions*& Omissions::innermost() {
-  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
-  thread_local Omissions* current = nullptr;
-  return current;
-}
-
 const model::Operator& Target::op() const {
-  const model::Operator* found = operator_argument(match.query(), action);
-  if (found == nullptr) throw Refusal("The fix is not tied to one step of the query.");
+  const model::Operator* found = only_operator_of(match.query(), action);
+  if (found == nullptr)
+    throw Refusal(
+        "The fix does not name one operator of the query, so afterglow cannot find the code to "
+        "change.");
   return *found;
-}
-
-std::vector<const model::Operator*> Target::ops(std::string_view argument) const {
-  std::vector<const model::Operator*> found;
-  const auto listed = action.arguments.find(argument);
-  if (listed == action.arguments.end()) return found;
-  for (const std::string_view item : split(listed->second, ',')) {
-    const std::int64_t id = parse_integer(trim(item)).value_or(-1);
-    if (id >= 0 && id < std::ssize(match.query().plan().operators)) {
-      found.push_back(&match.query().at(static_cast<int>(id)));
-    }
-  }
-  return found;
 }
 
 int Target::only(const std::vector<int>& nodes) const {
   std::set<Span> spans;
   for (const int node : nodes) spans.insert(flow()[node].span);
-  if (spans.empty()) throw Refusal("The step that it changes was not found in the source.");
+  if (spans.empty())
+    throw Refusal("The query was found in --source, but the part that this fix changes was not.");
   if (spans.size() == 1) return nodes.front();
-  throw Refusal("More than one place fits, such as {} and {}.", flow().place(*spans.begin()),
-                flow().place(*spans.rbegin()));
+  throw Refusal("More than one place in the code matches the plan, such as {} and {}.",
+                flow().place(*spans.begin()), flow().place(*spans.rbegin()));
 }
 
 int Target::select_of(int node) const {
   if (flow()[node].block >= 0) return flow()[node].block;
-  throw Refusal("This kind of fix has a patch for SQL only.");
+  throw Refusal("afterglow can patch this fix only in SQL. Change the DataFrame code by hand.");
 }
 
 bool Target::owns(int node) const {
@@ -64,11 +48,15 @@ void Target::require_own(int node) const {
   for (const int end : flow().ends_fed_by(node)) {
     const Node& other = flow()[end];
     if (measured.contains(end)) continue;
-    throw Refusal("{} also feeds the code at {}, for which this fix was not measured.",
-                  flow().place(flow()[node].span),
-                  flow().place(other.stack.size() > 1 ? other.stack.end()[-2] : other.span));
+    throw Refusal(
+        "The result of {} is also used by the code at {}, and this fix could make that code "
+        "slower.",
+        flow().place(flow()[node].span),
+        flow().place(other.stack.size() > 1 ? other.stack.end()[-2] : other.span));
   }
-  throw Refusal("{} serves several steps of the query.", flow().place(flow()[node].span));
+  throw Refusal(
+      "The query uses the code at {} several times, and this fix is for only one of those uses.",
+      flow().place(flow()[node].span));
 }
 
 int Target::own_place(int node) const {
@@ -78,7 +66,7 @@ int Target::own_place(int node) const {
     if (flow()[at].step != Step::kUse) break;
   }
   require_own(node);
-  throw Refusal("The DataFrame at {} depends on an `if`.", flow().place(flow()[node].span));
+  throw Refusal("An `if` decides which DataFrame is used at {}.", flow().place(flow()[node].span));
 }
 
 Edit append_call(const Flow& flow, int node, const std::string& call) {
@@ -97,17 +85,20 @@ Edit append_call(const Flow& flow, int node, const std::string& call) {
 
 std::string string_literal(std::string_view text) {
   if (text.find_first_of("\"\\") != std::string_view::npos || has_control_letter(text)) {
-    throw Refusal("The new code has a character that would need an escape.");
+    throw Refusal(kNeedsEscape);
   }
   return fmt::format("\"{}\"", text);
 }
 
 void require_fits_block(const Block& block, std::string_view text) {
-  if (block.has_control) throw Refusal("A template decides which parts of this SELECT run.");
+  if (block.has_control)
+    throw Refusal(
+        "The SELECT contains template logic, such as a Jinja `if`, so its text can differ between "
+        "runs.");
   const std::string quote = block.host_quote.size() == 1 ? block.host_quote : "";
   if (text.find_first_of(quote + "\\{}$;") != std::string_view::npos || has_control_letter(text) ||
       (!block.host_quote.empty() && (contains(text, block.host_quote) || contains(text, "%")))) {
-    throw Refusal("The new SQL has a character that would need an escape here.");
+    throw Refusal("The new SQL contains a character that would have to be escaped in this file.");
   }
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "afterglow/fix/action.h"
+#include "match/action_arguments.h"
 #include "match/matcher.h"
 
 namespace afterglow::source {
@@ -36,17 +37,43 @@ class Refusal : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+// Reasons that several editors give.
+inline constexpr std::string_view kOtherJoinOrder =
+    "Spark joins the tables in a different order than the code does, so afterglow cannot tell "
+    "which side to change.";
+inline constexpr std::string_view kNeedsEscape =
+    "The new code contains a character that would have to be escaped in a string.";
+inline constexpr std::string_view kOtherSideHasHint =
+    "The other side of the join at {} has a hint, which could override the new one. Remove it "
+    "first.";
+inline constexpr std::string_view kQueryNotFound =
+    "afterglow could not find this query in --source. Check that it has all of the job's code.";
+inline constexpr std::string_view kSeveralQueries =
+    "More than one query in --source matches the plan, such as {} and {}.";
+
+/// Keeps the first reason for which a part of a fix was left out.
+struct Omissions {
+  std::string reason;
+
+  void note(const std::string& why) {
+    if (reason.empty()) reason = why;
+  }
+};
+
 /// A fix, and the code of the query that it is for.
 struct Target {
   const QueryMatch& match;
   const fix::Action& action;
   std::set<int> measured;  ///< The actions of the finding's queries.
+  Omissions& omissions;
 
   const Flow& flow() const { return match.flow(); }
   /// Throws Refusal if the action names no operator.
   const model::Operator& op() const;
   /// The operators that an argument lists.
-  std::vector<const model::Operator*> ops(std::string_view argument) const;
+  std::vector<const model::Operator*> ops(std::string_view argument) const {
+    return operators_of(match.query(), action, argument);
+  }
   /// The one node of these. Throws Refusal if there is none, or several.
   int only(const std::vector<int>& nodes) const;
   /// The SELECT of a node. Throws Refusal for DataFrame code.
@@ -56,26 +83,6 @@ struct Target {
   void require_own(int node) const;
   /// The first place, from the node down through variables, where a call changes only them.
   int own_place(int node) const;
-};
-
-/// While one lives, it keeps the first reason for which its thread left out a part of a fix.
-class Omissions {
- public:
-  Omissions() : outer_(std::exchange(innermost(), this)) {}
-  ~Omissions() { innermost() = outer_; }
-  Omissions(const Omissions&) = delete;
-  Omissions& operator=(const Omissions&) = delete;
-
-  static void note(const std::string& reason) {
-    if (innermost() != nullptr && innermost()->reason_.empty()) innermost()->reason_ = reason;
-  }
-  const std::string& reason() const { return reason_; }
-
- private:
-  static Omissions*& innermost();
-
-  Omissions* outer_;
-  std::string reason_;
 };
 
 /// The parts of a fix, each of which is right alone.
@@ -91,9 +98,9 @@ class Attempts {
     }
   }
   /// Throws the first refusal if every part was refused, and else notes it as an omission.
-  void require_one() const {
+  void require_one(Omissions& omissions) const {
     if (!any_done_) throw Refusal("{}", reason_);
-    Omissions::note(reason_);
+    omissions.note(reason_);
   }
 
  private:

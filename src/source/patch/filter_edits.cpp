@@ -20,7 +20,7 @@ const std::string& new_condition(const fix::Action& action) {
   const auto* define =
       statements.size() == 1 ? std::get_if<fix::Define>(statements.data()) : nullptr;
   if (define == nullptr || define->branches.size() != 1 || define->branches[0].where.empty()) {
-    throw Refusal("The fix is more than one filter.");
+    throw Refusal("The fix needs more than one new filter, which afterglow cannot patch.");
   }
   return define->branches[0].where;
 }
@@ -71,8 +71,10 @@ int lowest_place(const Target& target, const FilterSite& site, const Words& colu
     ++place;
   }
   if (place >= first_filter) {
-    throw Refusal("The rows at {} also go to other code.",
-                  flow.place(flow[site.path.front()].span));
+    throw Refusal(
+        "Other code also uses the rows that are read at {}, and a new filter would change its "
+        "result.",
+        flow.place(flow[site.path.front()].span));
   }
   for (auto at = site.path.begin() + 1; at <= place; ++at) {
     const Node& node = flow[*at];
@@ -80,7 +82,10 @@ int lowest_place(const Target& target, const FilterSite& site, const Words& colu
       return columns.contains(definition.first) || node.verb == "withColumnRenamed";
     });
     if (hides || (node.step != Step::kUse && node.step != Step::kFilter && !node.keeps_columns)) {
-      throw Refusal("The read is shared, and its columns change at {}.", flow.place(node.span));
+      throw Refusal(
+          "Other code uses the same read, so the filter must come later, but the columns change at "
+          "{}.",
+          flow.place(node.span));
     }
   }
   return *place;
@@ -165,8 +170,10 @@ std::string condition_argument(const Target& target, const FilterSite& site, int
       }
     }
     if (variables.size() != 1 || !can_follow) {
-      throw Refusal("The present filter uses {}, and the new one could not follow a change of it.",
-                    (*by_variable)->variable);
+      throw Refusal(
+          "The existing filter uses the variable {}. The new filter cannot use it, so it would be "
+          "wrong when the value changes.",
+          (*by_variable)->variable);
     }
     if (variables.begin()->empty()) continue;
     const std::size_t begin = std::max(token.begin, token.content);
@@ -200,14 +207,22 @@ Edits edit_where(const Target& target, const FilterSite& site, int place, const 
                       test.span.begin >= block.where->begin && test.span.end <= block.where->end;
   // Elsewhere, a WHERE would turn an outer join into an inner one.
   if (block.relations > 1 && (!beside || relation.alias.empty())) {
-    throw Refusal("The table at {} is joined before it is filtered.", flow.place(relation.span));
+    throw Refusal(
+        "The table at {} is joined before it is filtered, so a new WHERE condition there could "
+        "change the result.",
+        flow.place(relation.span));
   }
-  if (block.relations == 0 || std::ranges::any_of(site.tests, [](const Test* own) {
+  if (block.relations == 0) {
+    throw Refusal("The view at {} reads files directly, and has no SELECT that could take a WHERE.",
+                  flow.place(relation.span));
+  }
+  if (std::ranges::any_of(site.tests, [](const Test* own) {
         return std::ranges::any_of(own->bounds,
                                    [](const Bound& bound) { return !bound.variable.empty(); });
       })) {
     throw Refusal(
-        "The table is read in SQL, and filtered by a variable or through a view of files.");
+        "The table at {} is read in SQL, but its filter uses a variable that the SQL cannot use.",
+        flow.place(relation.span));
   }
   const std::string qualifier = lowercase(relation.alias) + ".";
   if (block.relations > 1 ||
@@ -265,12 +280,15 @@ Edits edit_filter(const Target& target) {
   const FilterSite& site = sites.front();
   if (!site.proves_plan) {
     throw Refusal(
-        "The filter at {} does not spell the constants that the log has. They are worked "
-        "out at run time, or the file has changed.",
+        "The filter at {} does not contain the constants that the log shows. They are computed at "
+        "run time, or the file has changed since the run.",
         flow.place(site.tests.front()->span));
   }
   if (sites.size() > 1) {
-    throw Refusal("The filter at {} serves several reads.", flow.place(site.tests.front()->span));
+    throw Refusal(
+        "The filter at {} applies to several reads of the table, and this fix is for only one of "
+        "them.",
+        flow.place(site.tests.front()->span));
   }
   Words columns = {column};
   for (const std::string& name : target.match.query().scan(target.op())->partition_columns) {

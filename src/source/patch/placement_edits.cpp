@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "match/places.h"
 #include "patch/edit.h"
 #include "patch/sql/hints.h"
 #include "patch/sql/rewrites.h"
@@ -19,7 +18,8 @@ template <class Statement>
 const Statement& first_statement(const fix::Action& action) {
   const std::vector<fix::Statement>& all = action.script.statements;
   const auto* found = all.empty() ? nullptr : std::get_if<Statement>(all.data());
-  if (found == nullptr || action.script.rdd) throw Refusal("The fix is not for a DataFrame.");
+  if (found == nullptr || action.script.rdd)
+    throw Refusal("afterglow can patch this fix only for a DataFrame or SQL, not for an RDD.");
   return *found;
 }
 
@@ -31,7 +31,8 @@ Edits hint_in_code(const Target& target, int side, const std::string& strategy) 
   if (present.step != Step::kHint) return {append_call(flow, target.own_place(side), call)};
   if (present.verb == strategy || present.words.contains(strategy)) return {};
   if (present.verb != "hint")
-    throw Refusal("Take out the broadcast() at {} first.", flow.place(present.span));
+    throw Refusal("Remove the broadcast() at {} first, because it conflicts with the new hint.",
+                  flow.place(present.span));
   target.require_own(made);
   return {{present.span, "." + call}};
 }
@@ -41,8 +42,7 @@ void require_no_rival(const Target& target, int join, int side) {
   const Flow& flow = target.flow();
   const int other = flow[join].inputs[flow[join].inputs[0] == side ? 1 : 0];
   if (flow[flow.past_variables(other)].step == Step::kHint) {
-    throw Refusal("The other side of the join at {} has a hint; take that out first.",
-                  flow.place(flow[join].span));
+    throw Refusal(kOtherSideHasHint, flow.place(flow[join].span));
   }
 }
 
@@ -52,7 +52,8 @@ std::string repartition_call(const File& file, const fix::Repartition& step, int
   std::vector<std::string> arguments;
   if (step.method == kRebalance) {
     if (!step.keys.empty() && version < 400) {
-      throw Refusal("Before Spark 4, the DataFrame API has no plain way to rebalance by a column.");
+      throw Refusal(
+          "Before Spark 4, the DataFrame API has no simple way to rebalance by a column.");
     }
     arguments.emplace_back("\"rebalance\"");
   } else if (step.partitions > 0) {
@@ -94,7 +95,8 @@ Span repartition_item(const Flow& flow, const Node& node) {
   std::vector<HintItem> items = hints_of(flow, flow.blocks[node.block]);
   std::erase_if(items, [](const HintItem& item) { return !strategy_of_hint(item.name).empty(); });
   if (items.size() != 1 || flow.blocks[node.block].hint != node.span) {
-    throw Refusal("The repartition at {} is not one plain hint.", flow.place(node.span));
+    throw Refusal("The repartitioning at {} is not a single hint, so the patch cannot replace it.",
+                  flow.place(node.span));
   }
   return items.front().span;
 }
@@ -115,8 +117,9 @@ void require_logged_count(const Target& target, const Node& node) {
     return parse_integer(word) && !numbers.contains(word);
   };
   if (planned.empty() || std::ranges::any_of(node.words, is_new)) {
-    throw Refusal("The repartition at {} is not the one in the log.",
-                  target.flow().place(node.span));
+    throw Refusal(
+        "The repartition at {} does not match the log. The file may have changed since the run.",
+        target.flow().place(node.span));
   }
 }
 
@@ -127,7 +130,9 @@ void require_none_deleted(const Target& target) {
   const auto is_written = [&](int id) { return moves_partitions(target.flow()[id]); };
   if (std::ranges::any_of(query.all(plan::Kind::kShuffle), is_requested) &&
       std::ranges::none_of(target.match.nodes(), is_written)) {
-    throw Refusal("The log has a repartition that the source does not have.");
+    throw Refusal(
+        "The log shows a repartition that is not in --source. The file may have changed since the "
+        "run.");
   }
 }
 
@@ -138,8 +143,10 @@ Edits repartition_select(const Target& target, int top, const fix::Repartition& 
     return select.outputs.contains(lowercase(key.name));
   });
   if (select.step != Step::kProject || !names_keys) {
-    throw Refusal("The rows at {} do not come from one SELECT that names the columns.",
-                  flow.place(select.span));
+    throw Refusal(
+        "The hint needs a single SELECT that lists the partition columns, and the query at {} is "
+        "not one.",
+        flow.place(select.span));
   }
   target.require_own(top);
   return {add_hint(flow, select.block, repartition_hint(step))};
@@ -157,11 +164,14 @@ int rows_to_repartition(const Target& target) {
   const int node = target.only(target.match.nodes_of(target.op()));
   if (kind == plan::Kind::kWrite) {
     if (flow[node].verb == "insertInto")
-      throw Refusal("insertInto goes by position, so the columns may have other names.");
+      throw Refusal(
+          "insertInto matches columns by position, so the partition columns may have different "
+          "names in the DataFrame.");
     return flow[node].inputs.front();
   }
   if (kind != plan::Kind::kScan) return node;
-  if (flow[node].block >= 0) throw Refusal("A hint cannot repartition one table of a SELECT.");
+  if (flow[node].block >= 0)
+    throw Refusal("A SQL hint can repartition the result of a SELECT, but not one of its tables.");
   const std::vector<int>& users = flow[node].consumers;
   return users.size() == 1 && moves_partitions(flow[users.front()]) ? users.front() : node;
 }
@@ -181,7 +191,7 @@ Edits edit_hint(const Target& target) {
       attempts.run([&] {
         const int join = target.only(joins);
         const std::optional<int> side = target.match.side_of(join, *input);
-        if (!side) throw Refusal("Spark joins the tables in another order than the code does.");
+        if (!side) throw Refusal(kOtherJoinOrder);
         const Edits more = hint_in_code(target, *side, strategy);
         if (!more.empty()) require_no_rival(target, join, *side);
         edits.insert(edits.end(), more.begin(), more.end());
@@ -191,7 +201,7 @@ Edits edit_hint(const Target& target) {
     // SELECTs that nothing tells apart share their shuffles, and still do if each gets the hint.
     for (const int join : joins) attempts.run([&] { in_sql.add(join, *input); });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   std::ranges::move(in_sql.edits(), std::back_inserter(edits));
   return edits;
 }
@@ -201,12 +211,13 @@ Edits edit_repartition(const Target& target) {
   const auto& step = first_statement<fix::Repartition>(target.action);
   const int version = target.action.script.version.value_or(400);
   if (std::ranges::any_of(step.keys, [](const fix::Named& key) { return key.name.empty(); })) {
-    throw Refusal("The new partitioning has a computed key.");
+    throw Refusal(
+        "The new partitioning key is an expression, and the patch can only use column names.");
   }
   const int rows = rows_to_repartition(target);
   const int made = flow.past_variables(rows);
   const bool in_sql = flow[moves_partitions(flow[made]) ? made : rows].block >= 0;
-  if (in_sql && version < 300) throw Refusal("Such a hint needs Spark 3.");
+  if (in_sql && version < 300) throw Refusal("This partitioning hint needs Spark 3.0 or later.");
   const int place = moves_partitions(flow[made]) ? made : in_sql ? rows : target.own_place(rows);
   const Node& node = flow[place];
   if (!moves_partitions(node)) {
@@ -235,7 +246,8 @@ Edits edit_away_shuffle(const Target& target) {
     require_fits_block(flow.blocks[node.block], "");
     if (hints_of(flow, flow.blocks[node.block]).size() > 1 &&
         flow.blocks[node.block].hint == span) {
-      throw Refusal("The comment at {} holds other hints too.", flow.place(span));
+      throw Refusal("The comment at {} also contains other hints. Remove this one by hand.",
+                    flow.place(span));
     }
   }
   const File& file = flow.file(span);
@@ -257,7 +269,7 @@ Edits edit_away_shuffle(const Target& target) {
 Edits edit_persist(const Target& target) {
   const Flow& flow = target.flow();
   if (!first_statement<fix::Persist>(target.action).level.empty()) {
-    throw Refusal("A storage level needs an import.");
+    throw Refusal("The fix needs a StorageLevel, which the patch cannot import for you.");
   }
   const int id = target.only(target.match.shared_nodes_of(target.op()));
   if (flow[id].step == Step::kCache) return {};

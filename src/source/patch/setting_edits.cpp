@@ -76,15 +76,22 @@ class SettingFiles {
       if (present.empty()) continue;
       const std::string place = flow_->place(present.front());
       if (present.size() > 1) {
-        throw Refusal("{} is set at {} and at {}.", key, place, flow_->place(present.back()));
+        throw Refusal("{} is set in more than one place, such as {} and {}.", key, place,
+                      flow_->place(present.back()));
       }
       const std::string_view old = flow_->text(present.front());
       if (lowercase(old) == lowercase(value)) return {};
       if (!logged.is_set(key) || !logged.has_value(key, old)) {
-        throw Refusal("{} does not spell the value that {} has in the log.", place, key);
+        throw Refusal(
+            "The value at {} is not the one that {} has in the log. It is computed at run time, or "
+            "the file has changed since the run.",
+            place, key);
       }
       if (files == &code_ && key.starts_with("spark.driver.")) {
-        throw Refusal("{} has no effect at {}, since the driver runs by then.", key, place);
+        throw Refusal(
+            "Setting {} at {} has no effect, because the driver has already started. Set it in "
+            "spark-submit.",
+            key, place);
       }
       return {{present.front(), as_written(present.front(), value), key}};
     }
@@ -223,7 +230,10 @@ class SettingFiles {
     if (commands.size() == 1) return add_to_command(commands.front(), key, value);
     if (in_builder && (set_elsewhere || defaults_.size() != 1)) return add_to_builder(key, value);
     if (defaults_.size() != 1 || set_elsewhere) {
-      throw Refusal("The source has no one place that can set {} for this job.", key);
+      throw Refusal(
+          "afterglow found no single place in --source to set {} for this job. Add the script that "
+          "submits the job, or its spark-defaults.conf.",
+          key);
     }
     const File& own = file(*defaults_.begin());
     // The last line may lack its end, so then the new one goes before it.
@@ -249,12 +259,14 @@ Edits edit_settings(Matcher& matcher, const model::Properties& conf,
   };
   const model::Run& run = matcher.facts().run();
   if (run.input.kind == model::InputKind::kPlan)
-    throw Refusal("A plan does not show the settings of its job.");
+    throw Refusal(
+        "A plan dump does not show the job's settings. Use the event log to patch a setting.");
   const SettingFiles files(matcher);
   Edits edits;
   for (const auto& [key, value] : conf) {
     if (value.empty() || !std::ranges::all_of(key + value, is_plain) || holds_mask(value)) {
-      throw Refusal("The value of {} is not one plain word.", key);
+      throw Refusal("The new value of {} is empty or contains special characters. Set it by hand.",
+                    key);
     }
     std::ranges::move(files.set(key, value, model::Settings(run, execution)),
                       std::back_inserter(edits));

@@ -75,7 +75,7 @@ void require_plain_columns(const JoinCall& call, int side, const std::string& sq
       is_plain = is_plain || qualifier.empty() || !has_join || call.is_name_of(side, qualifier);
     }
     if (!is_plain || !compared.contains(column)) {
-      throw Refusal("The join at {} does not show that {} is one column of its side.",
+      throw Refusal("In the join at {}, the column name {} could be ambiguous in the new code.",
                     flow.place(call.node->span), column);
     }
   }
@@ -115,7 +115,7 @@ Edits bin_frames(const Target& target, int id) {
   const std::optional<int> copied = target.match.side_of(id, query.at(op.children[planned]));
   const std::optional<int> kept = target.match.side_of(id, query.at(op.children[1 - planned]));
   if (points == nullptr || ranges == nullptr || !copied || !kept || copied == kept) {
-    throw Refusal("Spark joins the tables in another order than the code does.");
+    throw Refusal(kOtherJoinOrder);
   }
   const int side = *copied == flow[id].inputs[0] ? 0 : 1;
   const Words compared = columns_in({query.join(op)->condition});
@@ -125,7 +125,9 @@ Edits bin_frames(const Target& target, int id) {
   const std::string condition = lowercase(condition_text(call));
   if (!call.on || contains(condition, "|") || contains(condition, " or ")) target.require_own(id);
   if (!code.can_precede(call.statement) || (call.how && !call.on)) {
-    throw Refusal("No statement can be added before the join at {}.", flow.place(flow[id].span));
+    throw Refusal(
+        "The patch needs a new statement before the join at {}, and there is no safe place for it.",
+        flow.place(flow[id].span));
   }
 
   Edits edits;
@@ -142,7 +144,7 @@ Edits bin_frames(const Target& target, int id) {
   const std::string range_name = new_name("bins_of_range", "binsOfRange");
   const auto column = [&](const std::string& name, const std::string& sql) {
     if (sql.find_first_of("{}$") != std::string::npos) {
-      throw Refusal("The new code has a character that would need an escape.");
+      throw Refusal(kNeedsEscape);
     }
     const std::string number =
         fmt::format("double('{}{{{}}}')", code.is_python() ? "" : "$", width_name);

@@ -27,20 +27,28 @@ JoinCall::JoinCall(const Flow& whole, int id)
       how(code.argument(dot + 2, 2, {"how", "joinType"})) {
   if (!code[dot + 1].is_any({"join", "crossJoin"}) || other.size() == 0 ||
       whole[node->inputs[1]].span.end != code[other.end - 1].end || !code.can_repeat(other)) {
-    throw Refusal("The join at {} does not take a plain DataFrame.", whole.place(node->span));
+    throw Refusal(
+        "The argument of the join at {} is not a simple DataFrame expression. Assign it to a "
+        "variable first.",
+        whole.place(node->span));
   }
   if (whole.instances(id).size() > 1) {
-    throw Refusal("{} joins other rows too.", whole.place(node->span));
+    throw Refusal("The join at {} is in shared code that also joins other DataFrames.",
+                  whole.place(node->span));
   }
 }
 
 std::string JoinCall::side_text(int side) const {
   if (flow->reads_stream(node->inputs[side])) {
-    throw Refusal("The join at {} has a stream on that side.", flow->place(node->span));
+    throw Refusal(
+        "The patch would have to read one side of the join at {} twice, but that side is a stream.",
+        flow->place(node->span));
   }
   if (side == 1) return code.on_one_line(other);
   if (!code[dot - 1].is_word() || code[dot - 2].is(".")) {
-    throw Refusal("The left side of the join at {} is not a variable.", flow->place(node->span));
+    throw Refusal(
+        "The left side of the join at {} is not a variable. Assign it to a variable first.",
+        flow->place(node->span));
   }
   return code[dot - 1].text;
 }
@@ -52,7 +60,8 @@ Range JoinCall::condition() const {
   const std::optional<Range> value =
       on ? code.value_before(statement, code[on->begin].text) : std::nullopt;
   if (!value)
-    throw Refusal("The condition of the join at {} was not found.", flow->place(node->span));
+    throw Refusal("afterglow could not find the condition of the join at {}.",
+                  flow->place(node->span));
   return *value;
 }
 

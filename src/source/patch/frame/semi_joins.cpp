@@ -167,8 +167,8 @@ std::string later_filters(const Target& target, const JoinCall& call, int join, 
     }
   }
   if (!missing.empty()) {
-    throw Refusal("The filter on {} cannot be repeated at the join at {}.", *missing.begin(),
-                  flow.place(flow[join].span));
+    throw Refusal("The filter on {} comes after the join at {}, and cannot be copied to that join.",
+                  *missing.begin(), flow.place(flow[join].span));
   }
   return calls;
 }
@@ -180,8 +180,9 @@ void require_key_of_scan(const Target& target, const plan::KeyFilter& filter, pl
     for (const plan::Attribute& column : plan::attributes(key)) {
       for (const model::Operator* scan : query.all(plan::Kind::kScan)) {
         if (scan != filter.scan && std::ranges::count(query.scan(*scan)->output, column) > 0) {
-          throw Refusal("The join takes {} from {}, so Spark would not filter {} by it.",
-                        column.name, query.scan(*scan)->name, query.scan(*filter.scan)->name);
+          throw Refusal(
+              "The join key {} comes from {}, so Spark would not push the filter down to {}.",
+              column.name, query.scan(*scan)->name, query.scan(*filter.scan)->name);
         }
       }
     }
@@ -192,21 +193,26 @@ Edits semi_join_frames(const Target& target, const plan::KeyFilter& filter) {
   const Flow& flow = target.flow();
   const facts::Query& query = target.match.query();
   const int id = target.only(target.match.nodes_of(*filter.join));
-  if (flow[id].block >= 0) throw Refusal("The join at {} is in SQL.", flow.place(flow[id].span));
+  if (flow[id].block >= 0)
+    throw Refusal(
+        "The join at {} is in SQL, while the other joins of this fix are in DataFrame code.",
+        flow.place(flow[id].span));
   const bool is_left = query.holds(query.at(filter.join->children[0]), *filter.scan);
   const plan::Side large = is_left ? plan::Side::kLeft : plan::Side::kRight;
   require_key_of_scan(target, filter, large);
   const model::Operator& other = query.at(filter.join->children[is_left ? 1 : 0]);
   const std::optional<int> input = target.match.side_of(id, other);
   if (!input || target.match.main_tables(other) != target.match.main_tables(*filter.source)) {
-    throw Refusal("The small table is not one whole side of the join at {}.",
+    throw Refusal("The small table is only a part of one side of the join at {}.",
                   flow.place(flow[id].span));
   }
   const JoinCall call(flow, id);
   const Code& code = call.code;
   if (call.how && (call.how->size() != 1 || code[call.how->begin].text != "inner" ||
                    code[call.how->begin].is_word())) {
-    throw Refusal("The join at {} is not an inner join.", flow.place(flow[id].span));
+    throw Refusal(
+        "The join at {} is not an inner join, so an early filter could change its result.",
+        flow.place(flow[id].span));
   }
   const int small = *input == flow[id].inputs[0] ? 0 : 1;
   Edits edits;
@@ -219,7 +225,9 @@ Edits semi_join_frames(const Target& target, const plan::KeyFilter& filter) {
     keys = keys_by_condition(call, small, columns_in(query.join(*filter.join)->keys(large)),
                              small_keys);
   }
-  if (keys.empty()) throw Refusal("The join at {} has no plain key.", flow.place(flow[id].span));
+  if (keys.empty())
+    throw Refusal("The join at {} has no condition of the form column = column.",
+                  flow.place(flow[id].span));
   std::vector<std::string> columns;
   std::vector<std::string> tests;
   for (const KeyPair& key : keys) {
@@ -264,7 +272,7 @@ Edits edit_early_filter(const Target& target) {
       std::ranges::move(semi_join_frames(target, filter), std::back_inserter(edits));
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

@@ -223,7 +223,9 @@ Edit Code::insert_before(Range statement, const std::vector<std::string>& lines)
 Edit Code::insert_after(Range statement, const std::vector<std::string>& lines) const {
   const Token& next = tokens_[statement.end];
   if (next.text != "\n" && next.kind != TokenKind::kEnd) {
-    throw Refusal("The statement at {} shares its line with another.", place(statement));
+    throw Refusal(
+        "The statement at {} shares its line with other code. Put it on a line of its own.",
+        place(statement));
   }
   // After a comment that ends the line.
   const int line = file().line_at(tokens_[statement.end - 1].end - 1);
@@ -311,7 +313,10 @@ std::string Code::functions_prefix(Edits& edits) const {
     }
   }
   if (!neighbour || name_is_taken) {
-    throw Refusal("{} does not import pyspark.sql.functions under a name.", file().name);
+    throw Refusal(
+        "The patch needs pyspark.sql.functions. Import it under a name in {}, as in `from "
+        "pyspark.sql import functions as F`.",
+        file().name);
   }
   edits.push_back(insert_after(*neighbour, {"from pyspark.sql import functions as F"}));
   return "F.";

@@ -17,7 +17,7 @@ Edits unite_all(const Flow& flow, const Node& united) {
   for (std::size_t left = united.inputs.size() - 1; left > 0; --left, ++at) {
     at = sql.find({at, sql.all().end}, {"union", "intersect", "except", "minus"});
     if (!sql[at].is("union"))
-      throw Refusal("The union at {} is not one chain.", flow.place(united.span));
+      throw Refusal("The UNION at {} is mixed with INTERSECT or EXCEPT.", flow.place(united.span));
     if (sql[at + 1].is("all")) continue;
     const std::size_t end = sql[sql[at + 1].is("distinct") ? at + 1 : at].end;
     const bool is_upper = flow.file(united.span).text[sql[at].begin] == 'U';
@@ -33,7 +33,7 @@ Edits without_distinct(const Flow& flow, const Node& aggregate) {
   const int word = sql[1].kind == TokenKind::kHint ? 2 : 1;
   // With a GROUP BY, the node stands for that.
   if (!sql[word].is("distinct") || aggregate.span.begin != block.select.begin) {
-    throw Refusal("The step at {} is not a plain SELECT DISTINCT.", flow.place(aggregate.span));
+    throw Refusal("The SQL at {} is not a simple SELECT DISTINCT.", flow.place(aggregate.span));
   }
   return {{{block.select.file, sql[word - 1].end, sql[word].end}, ""}};
 }
@@ -42,7 +42,7 @@ Edits without_distinct(const Flow& flow, const Node& aggregate) {
 
 Edits edit_away_distinct(const JobTarget& target) {
   const Flow& flow = target.flow();
-  const Target own{target.own_match(), target.action, {}};
+  const Target own{target.own_match(), target.action, {}, target.omissions};
   const auto step = plan::as_deduplication(own.match.query(), own.op());
   if (step && step->of_union) {
     const model::Operator& united = own.match.query().below(*step->input, {plan::Kind::kProject});
@@ -55,10 +55,13 @@ Edits edit_away_distinct(const JobTarget& target) {
   const int id = own.only(own.match.nodes_of(own.op()));
   const Node& node = flow[id];
   if (flow.instances(id).size() > 1)
-    throw Refusal("{} serves other rows too.", flow.place(node.span));
+    throw Refusal(
+        "The distinct at {} is in shared code that also runs on other data, which may have "
+        "duplicates.",
+        flow.place(node.span));
   if (node.block >= 0) return without_distinct(flow, node);
   if (!words::is_one_of(node.verb, {"distinct", "dropDuplicates", "drop_duplicates"})) {
-    throw Refusal("The step at {} is no distinct.", flow.place(node.span));
+    throw Refusal("The call at {} is not distinct() or dropDuplicates().", flow.place(node.span));
   }
   return {Code(flow, node.span.file).delete_call(node.span)};
 }

@@ -41,7 +41,7 @@ std::string options_for_one_table(const Code& code, const Node& read,
                                   const fix::SplitJdbcRead& step) {
   const std::optional<Range> table = table_argument(code, read);
   if (!table || !code.can_repeat(*table)) {
-    throw Refusal("{} reads other tables too, which have other keys.",
+    throw Refusal("The code at {} also reads other tables, which need different partition columns.",
                   code.place(code.statement_of(read.span)));
   }
   std::vector<std::string> pairs;
@@ -66,14 +66,17 @@ Edits edit_jdbc_read(const JobTarget& target) {
   std::set<Span> calls;
   for (const int id : reads) calls.insert(flow[id].span);
   if (calls.size() != 1) {
-    throw Refusal("The source does not have exactly one read of {}.", step.table);
+    throw Refusal("afterglow found no read of {} in --source, or found more than one.", step.table);
   }
   const Node& read = flow[reads.front()];
   const Span& call = read.span;
   const Code code(flow, call.file);
   const std::string statement = code.text(code.statement_of(call));
   if (contains(statement, "predicates") || contains(statement, "\"query\"")) {
-    throw Refusal("The read at {} cannot take a partition column.", flow.place(call));
+    throw Refusal(
+        "The JDBC read at {} uses `query` or `predicates`, which Spark does not allow together "
+        "with partitionColumn.",
+        flow.place(call));
   }
   const int dot = code.token_at(call.begin);
   std::string_view between = flow.text({call.file, code[dot - 1].end, call.begin});

@@ -8,11 +8,6 @@
 
 namespace afterglow::source {
 
-std::string_view JobTarget::argument(std::string_view name) const {
-  const auto found = action.arguments.find(name);
-  return found != action.arguments.end() ? std::string_view(found->second) : "";
-}
-
 const std::vector<QueryMatch>& JobTarget::matches(std::int64_t sql_id) const {
   static const std::vector<QueryMatch> none;
   const model::Execution* execution = run().find_execution(sql_id);
@@ -21,10 +16,9 @@ const std::vector<QueryMatch>& JobTarget::matches(std::int64_t sql_id) const {
 
 const QueryMatch& JobTarget::own_match() const {
   const std::vector<QueryMatch>& all = matches(finding.sql_id.value_or(-1));
-  if (all.empty()) throw Refusal("The query was not found in the source.");
+  if (all.empty()) throw Refusal(kQueryNotFound);
   if (all.size() > 1) {
-    throw Refusal("More than one query in the source fits, such as {} and {}.",
-                  flow().place(flow()[all.front().action()].span),
+    throw Refusal(kSeveralQueries, flow().place(flow()[all.front().action()].span),
                   flow().place(flow()[all.back().action()].span));
   }
   return all.front();
@@ -71,7 +65,8 @@ std::set<int> JobTarget::files_that_ran() const {
 
 std::pair<Code, int> JobTarget::call_at(std::string_view call_site) const {
   const std::vector<Span> lines = frames_in(*flow().files, call_site, "");
-  if (lines.empty()) throw Refusal("The log names no line of the source for it.");
+  if (lines.empty())
+    throw Refusal("The call site in the log does not name a line of the files in --source.");
   Code code(flow(), lines.front().file);
   const std::string verb = verb_of(call_site);
   std::vector<int> calls;
@@ -86,8 +81,10 @@ std::pair<Code, int> JobTarget::call_at(std::string_view call_site) const {
     if (code[at].is(verb) && code[at - 1].is(".")) calls.push_back(at);
   }
   if (calls.empty()) {
-    throw Refusal("The log has a call of {} at {}, where the source has none.", verb,
-                  flow().place(lines.front()));
+    throw Refusal(
+        "The log shows a call of {} at {}, but that line has no such call. The file may have "
+        "changed since the run.",
+        verb, flow().place(lines.front()));
   }
   // The others on the line are in its arguments, or come before it in the chain.
   const Range statement = code.statement_at(calls.front());
@@ -116,8 +113,10 @@ void require_work_remains(const model::Run& run, const analysis::Finding& findin
       if (std::ranges::binary_search(other->stage_ids, id)) gone_ms += stage->totals.metrics.run_ms;
     }
     if (2 * gone_ms > all_ms) {
-      throw Refusal("The fix of finding {} removes most of this work. Run the job with that first.",
-                    other->id);
+      throw Refusal(
+          "The fix of finding {} already removes most of this work. Run the job with that fix "
+          "first.",
+          other->id);
     }
   }
 }

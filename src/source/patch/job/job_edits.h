@@ -16,11 +16,12 @@ struct JobTarget {
   Matcher& matcher;
   const analysis::Finding& finding;
   const fix::Action& action;
+  Omissions& omissions;
 
   const Flow& flow() const { return matcher.flow(); }
   const model::Run& run() const { return matcher.facts().run(); }
   /// Empty if the action has no such argument.
-  std::string_view argument(std::string_view name) const;
+  std::string_view argument(std::string_view name) const { return argument_of(action, name); }
   /// The actions that may have run an execution.
   const std::vector<QueryMatch>& matches(std::int64_t sql_id) const;
   /// The one that ran the finding's query.

@@ -189,13 +189,14 @@ void edit_counts_that_decide(const JobTarget& target, Edits& edits) {
     const bool has_method = !code.is_python() || target.action.script.version.value_or(303) >= 303;
     const Edits more = has_method ? ask_if_empty(code, call) : Edits();
     if (more.empty() || std::ranges::any_of(more, overlaps_edits, &Edit::span)) {
-      Omissions::note(
-          fmt::format("The count at {} is not only logged, so it stays.", flow.place(call)));
+      target.omissions.note(
+          fmt::format("The count at {} stays, because the code uses it for more than logging.",
+                      flow.place(call)));
       continue;
     }
-    Omissions::note(
-        fmt::format("The count at {} tests for rows, so isEmpty takes its place. That still "
-                    "runs the steps before the last shuffle.",
+    target.omissions.note(
+        fmt::format("The count at {} checks whether there are any rows, so isEmpty replaces it. "
+                    "isEmpty still runs the stages before the last shuffle.",
                     flow.place(call)));
     edits.insert(edits.end(), more.begin(), more.end());
   }
@@ -239,7 +240,8 @@ Edits edit_away_logging(const JobTarget& target) {
     edits.insert(edits.end(), more.begin(), more.end());
   }
   edit_counts_that_decide(target, edits);
-  if (edits.empty()) throw Refusal("The source has no count that is only printed or logged.");
+  if (edits.empty())
+    throw Refusal("afterglow found no count in --source that is only printed or logged.");
   return edits;
 }
 

@@ -54,7 +54,8 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
     if (statement.begin <= loop.begin || statement.end > loop.end) continue;
     if (statement.end < query.whole.begin &&
         code.tokens().find(statement, {"continue", "break"}) < statement.end) {
-      throw Refusal("{} skips the query on some turns.", code.place(statement));
+      throw Refusal("The statement at {} skips the query in some iterations of the loop.",
+                    code.place(statement));
     }
     const int equals = code.tokens().find(statement, {"=", "+=", "in"});
     for (int name = statement.begin; equals < statement.end && name < equals;
@@ -70,7 +71,10 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
         adds_columns = code[at + 1].is_any({"withColumn", "withColumns", "fillna"});
       }
       if (is_used && !adds_columns && !code[statement.begin].is("if")) {
-        throw Refusal("{} changes {} on each turn.", code.place(statement), code[name].text);
+        throw Refusal(
+            "The statement at {} changes {} inside the loop, so the query cannot run before the "
+            "loop.",
+            code.place(statement), code[name].text);
       }
     }
   }
@@ -83,11 +87,13 @@ Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& q
   const std::string list = code.on_one_line(items);
   if (!code[header.begin].is("for") || !code[header.begin + 2].is("in") ||
       contains(list, "(") != (code[items.begin].is("(") || code[items.begin].is("range"))) {
-    throw Refusal("The loop at {} is not over a plain list.", code.place(header));
+    throw Refusal("The loop at {} does not iterate over a simple list, tuple or range.",
+                  code.place(header));
   }
   const std::string name = "totals_by_" + item;
   if (contains(code.file().text, name))
-    throw Refusal("{} already has the name {}.", code.file().name, name);
+    throw Refusal("The file {} already uses the name {}, which the patch needs for a new variable.",
+                  code.file().name, name);
   Edits edits;
   const std::string f = code.functions_prefix(edits);
   std::vector<std::string> totals;
@@ -100,7 +106,10 @@ Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& q
     const bool is_text = code[query.arguments.begin].kind == TokenKind::kString;
     if (!query.counts && !contains(own, ".alias(") &&
         code[query.whole.end + 1].kind == TokenKind::kString) {
-      throw Refusal("{} takes a total by the name that Spark gave it.", code.place(query.whole));
+      throw Refusal(
+          "The code at {} reads an aggregate by the name that Spark generated. Give the aggregate "
+          "an alias.",
+          code.place(query.whole));
     }
     edits.push_back({code.span(query.whole),
                      queries.size() == 1 ? fmt::format("{}[{}]", name, item)
@@ -142,7 +151,8 @@ Edits edit_loop_totals(const JobTarget& target) {
   }
   if (found.size() != 1) {
     throw Refusal(
-        "The source does not have exactly one PySpark loop that takes totals of one DataFrame.");
+        "afterglow found no PySpark loop that aggregates a DataFrame in each iteration, or found "
+        "more than one.");
   }
   return found.front();
 }

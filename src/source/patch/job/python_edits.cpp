@@ -20,7 +20,8 @@ std::optional<PythonFunction> function_named(const Code& code, std::string_view 
   std::optional<PythonFunction> found;
   for (const Range statement : code.statements()) {
     if (!code[statement.begin].is("def") || !code[statement.begin + 1].is(name)) continue;
-    if (found) throw Refusal("{} has two functions called {}.", code.file().name, name);
+    if (found)
+      throw Refusal("The file {} has more than one function called {}.", code.file().name, name);
     const int colon = code.tokens().find(statement, {":"});
     const int end = colon + 1 < statement.end
                         ? statement.end
@@ -80,20 +81,24 @@ std::optional<UdfDeclaration> udf_declared_by(const Code& code, Range statement,
   udf.body = own->body;
   if (!set) udf.replaced.end = own->body.end;
   if (contains(code.text(own->header), "=") || contains(code.text(own->header), "*")) {
-    throw Refusal("The function at {} has optional parameters.", code.place(own->header));
+    throw Refusal("The function at {} has default values or *args, which the patch cannot keep.",
+                  code.place(own->header));
   }
   return udf;
 }
 
 Edits inline_udf(const Code& code, const UdfDeclaration& udf) {
   if (contains(code.file().text, "udf.register(")) {
-    throw Refusal("{} also registers functions for SQL.", code.file().name);
+    throw Refusal(
+        "The file {} registers UDFs for SQL, and the rewritten function could not be registered.",
+        code.file().name);
   }
   const auto is_plain = [](const std::string& name) {
     return words::consists_of(name, is_word_letter);
   };
   if (udf.parameters.empty() || !std::ranges::all_of(udf.parameters, is_plain)) {
-    throw Refusal("The function at {} does not take plain columns.", code.place(udf.replaced));
+    throw Refusal("The function at {} must have one simple parameter for each column.",
+                  code.place(udf.replaced));
   }
   Edits edits;
   const std::string f = code.functions_prefix(edits);
@@ -137,7 +142,9 @@ std::string group_total(const Code& code, Range item, const std::string& rows, c
   const auto total = kTotals.find(call);
   if (!code[item.begin].is(rows) || (!by_dot && code[item.begin + 2].kind != TokenKind::kString) ||
       (total == kTotals.end() && call != ".iloc[0]" && call != ".iat[0]")) {
-    throw Refusal("No built-in aggregate is known for the code at {}.", code.place(item));
+    throw Refusal(
+        "afterglow knows no built-in aggregate function that does the same as the code at {}.",
+        code.place(item));
   }
   if (total == kTotals.end()) {
     key = column;
@@ -160,7 +167,7 @@ std::vector<Range> returned_entries(const Code& code, const PythonFunction& func
       !code[open - 1].is("DataFrame") || !code[dict].is("{") ||
       rest + (code[rest].is(",") ? 1 : 0) != only.end - 1 ||
       code.tokens().find({code.tokens().next(dict), rest - 1}, {"{", "for"}) < rest - 1) {
-    throw Refusal("The function at {} does more than return one row of totals.",
+    throw Refusal("The function at {} does more than return one row of aggregates.",
                   code.place(function.header));
   }
   return code.tokens().split(code.tokens().inside(dict), {","});
@@ -174,8 +181,10 @@ Edits aggregate_groups(const Code& code, int call, const PythonFunction& functio
   if (schema.kind != TokenKind::kString || schema.interpolated || parameters.size() != 1 ||
       arguments.back().size() > 3 || schema.text.find_first_of("(<`:\n") != std::string::npos ||
       !code[grouped - 1].is_any({"groupBy", "groupby"})) {
-    throw Refusal("The call at {} needs a plain groupBy, and its schema as a plain string.",
-                  code.place({call, call + 1}));
+    throw Refusal(
+        "The applyInPandas at {} must directly follow groupBy, and its schema must be a string "
+        "literal with simple types.",
+        code.place({call, call + 1}));
   }
   Edits edits;
   const std::string f = code.functions_prefix(edits);
@@ -189,7 +198,8 @@ Edits aggregate_groups(const Code& code, int call, const PythonFunction& functio
     const auto is_key = [&](Range one) { return one.size() == 1 && code[one.begin].text == key; };
     if (total.empty() &&
         std::ranges::none_of(code.tokens().split(code.tokens().inside(grouped), {","}), is_key)) {
-      throw Refusal("{} takes the first row of a column that is no key.", code.place(entry));
+      throw Refusal("The code at {} takes the first value of a column that is not a grouping key.",
+                    code.place(entry));
     }
     if (!total.empty()) totals.push_back(fmt::format("{}.alias({})", total, string_literal(name)));
     made[name] = total.empty() ? key : name;
@@ -199,7 +209,10 @@ Edits aggregate_groups(const Code& code, int call, const PythonFunction& functio
     const std::vector<std::string_view> parts = split(trim(field), ' ');
     const auto found = made.find(std::string(parts.front()));
     if (found == made.end() || totals.empty())
-      throw Refusal("The function does not give {}.", parts.front());
+      throw Refusal(
+          "The schema has the column {}, but the function returns no key or aggregate of that "
+          "name.",
+          parts.front());
     columns.push_back(string_literal(
         fmt::format("CAST({} AS {}) AS {}", found->second, parts.back(), parts.front())));
   }
@@ -243,12 +256,15 @@ Edits edit_away_python(const JobTarget& target) {
         }
       }
       if (found.size() != 1) {
-        throw Refusal("The source does not make exactly one UDF of {}.", function);
+        throw Refusal(
+            "afterglow found no place in --source that makes a UDF from {}, or found more than "
+            "one.",
+            function);
       }
       edits.insert(edits.end(), found.front().begin(), found.front().end());
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

@@ -41,8 +41,9 @@ class PythonTranslator {
   static constexpr int kMostSteps = 2000;
 
   [[noreturn]] void refuse(Range range) const {
-    throw Refusal("No built-in function is known for the code at {}.",
-                  code_.place({range.begin, range.begin + 1}));
+    throw Refusal(
+        "afterglow knows no built-in function that does the same as the Python code at {}.",
+        code_.place({range.begin, range.begin + 1}));
   }
 
   PyType type_by_use(Range body, const std::string& name) const {

@@ -49,7 +49,10 @@ GroupTotal group_total_at(const Code& code, int values, const std::vector<std::s
         std::ranges::any_of(hidden, [&](const std::string& one) { return code.mentions(at, one); });
   }
   if (!code[method - 1].is(".") || total.merge.empty() || uses_others) {
-    throw Refusal("{} needs all the values of a group, or its key.", code.place(total.use));
+    throw Refusal(
+        "The code at {} needs all the values of a group, or its key, so reduceByKey cannot replace "
+        "it.",
+        code.place(total.use));
   }
   return total;
 }
@@ -70,8 +73,10 @@ GroupFunction group_function(const Code& code, int method) {
   const bool is_pair =
       code[inside.begin].is("case") && code[arrow - 1].is(")") && code[arrow - 3].is(",");
   if (arrow == inside.end || (of_values ? arrow != inside.begin + 1 : !is_pair)) {
-    throw Refusal("The step at {} does not name the values of a group.",
-                  code.place({method, method + 1}));
+    throw Refusal(
+        "The function at {} does not give a name to the values of a group, as `case (key, values)` "
+        "does.",
+        code.place({method, method + 1}));
   }
   GroupFunction function{code[arrow - (of_values ? 1 : 2)].text, {arrow + 1, inside.end}, {}};
   for (int at = inside.begin; at < inside.end; ++at) {
@@ -89,8 +94,10 @@ Edits edit_group_by_key(const JobTarget& target) {
   const int end = end_of_call(code, call);
   if (code.is_python() || !code[end].is(".") ||
       !code[end + 1].is_any({"map", "mapValues", "flatMap"})) {
-    throw Refusal("The groupByKey at {} is not followed by a map in Scala.",
-                  code.place({call, end}));
+    throw Refusal(
+        "The groupByKey at {} must be Scala code that is directly followed by map, mapValues or "
+        "flatMap.",
+        code.place({call, end}));
   }
   const GroupFunction function = group_function(code, end + 1);
   std::vector<std::string> parts;
@@ -110,7 +117,10 @@ Edits edit_group_by_key(const JobTarget& target) {
   }
   constexpr std::size_t kLargestTuple = 22;
   if (parts.empty() || parts.size() > kLargestTuple)
-    throw Refusal("{} takes no totals.", code.place({call, end}));
+    throw Refusal(
+        "The code after the groupByKey at {} computes no aggregate, or more than a Scala tuple can "
+        "hold.",
+        code.place({call, end}));
   const auto field = [&](std::size_t index) {
     return parts.size() == 1 ? "" : fmt::format("._{}", index + 1);
   };
@@ -122,7 +132,9 @@ Edits edit_group_by_key(const JobTarget& target) {
     return items.size() == 1 ? items[0] : "(" + join(items, ", ") + ")";
   };
   if (!partitions.empty() && code[call + 2].kind != TokenKind::kNumber) {
-    throw Refusal("The groupByKey at {} may have a partitioner.", code.place({call, end}));
+    throw Refusal(
+        "The argument of the groupByKey at {} may be a partitioner, which the patch cannot keep.",
+        code.place({call, end}));
   }
   Edits edits = {{code.span({call, end}),
                   fmt::format("mapValues(value => {}){}.reduceByKey((a, b) => {}{})", tuple(parts),
@@ -138,7 +150,7 @@ Edits edit_rdd_join(const JobTarget& target) {
   const auto [code, call] = target.call_at(target.argument("site"));
   const int end = end_of_call(code, call);
   if (code.is_python() || end != call + 4 || !code[call + 2].is_word()) {
-    throw Refusal("The join at {} does not take one RDD by its name, in Scala.",
+    throw Refusal("The join at {} must be Scala code whose only argument is the name of an RDD.",
                   code.place({call, end}));
   }
   const Range statement = code.statement_at(call);
@@ -148,7 +160,9 @@ Edits edit_rdd_join(const JobTarget& target) {
   if (contains(code.file().text, table) ||
       (before.kind != TokenKind::kBreak && statement.begin > 0) ||
       !code.is_function(code.function_around(statement)) || code.is_function(statement)) {
-    throw Refusal("There is no place for a broadcast before {}.", code.place(statement));
+    throw Refusal(
+        "The patch needs a broadcast variable before {}, and there is no safe place for it.",
+        code.place(statement));
   }
   const std::string matches =
       code[call].is("join")

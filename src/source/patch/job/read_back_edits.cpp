@@ -28,7 +28,9 @@ std::string filled_with(const std::string& value, const Code& code) {
     return tokens[0].text;
   }
   if (value.find_first_of("\"'\\") != std::string::npos) {
-    throw Refusal("The path of the write cannot be said where the DataFrame is made.");
+    throw Refusal(
+        "The output path is built inside a function, and the patch cannot build the same path in "
+        "the caller.");
   }
   return (code.is_python() ? "{" : "${") + value + "}";
 }
@@ -75,14 +77,16 @@ std::string in_callers_terms(std::string expression, const Code& code, Range ins
     const std::string restated =
         with_bindings(expression, {{code[set->name].text, code.text(set->value)}}, code);
     if (restated != expression && code.around(statement).front().begin != function.begin) {
-      throw Refusal("The path of the write depends on the branch at {}.", code.place(statement));
+      throw Refusal("The output path depends on whether the statement at {} runs.",
+                    code.place(statement));
     }
     expression = restated;
   }
   int call = caller.begin;
   while (call < caller.end && !(code[call].is(name) && code[call + 1].is("("))) ++call;
   if (call == caller.end || (code[call - 1].is(".") && !code[call - 2].is("self"))) {
-    throw Refusal("The write is called in a way that is not followed, at {}.", code.place(caller));
+    throw Refusal("afterglow cannot follow the call at {} to the function that writes the data.",
+                  code.place(caller));
   }
   const std::vector<std::string> parameters = code.parameters(function);
   Bindings bound;
@@ -104,7 +108,8 @@ std::string place_written(const Code& code, const Node& write, std::size_t depth
   const int open = code.token_at(write.span.begin) + 2;
   std::vector<Range> arguments = code.tokens().split(code.tokens().inside(open), {","});
   if (arguments.empty() || code[arguments[0].begin + 1].is("=")) {
-    throw Refusal("The write at {} does not take its path first.", code.place({open, open + 1}));
+    throw Refusal("The write at {} must have its path or table as the first positional argument.",
+                  code.place({open, open + 1}));
   }
   std::string place = code.text(arguments.front());
   for (std::size_t at = write.stack.size() - 1; at > depth; --at) {
@@ -116,8 +121,10 @@ std::string place_written(const Code& code, const Node& write, std::size_t depth
     calls = replace_all(calls, pure, "");
   }
   if (place.find(kUnknownPart) != std::string::npos || contains(calls.substr(1), "(")) {
-    throw Refusal("The path of the write at {} may not be the same a second time.",
-                  code.place({open, open + 1}));
+    throw Refusal(
+        "The path of the write at {} could have a different value when it is computed again. "
+        "Assign it to a variable first.",
+        code.place({open, open + 1}));
   }
   return place;
 }
@@ -197,7 +204,8 @@ Edits read_back_at(const Code& code, Range statement, const std::string& name,
   for (int at = rest.begin; at < rest.end; ++at) {
     if (!code[at].is(name) || code[at - 1].is(".") || code[at + 2].is("unpersist")) continue;
     if (code[at + 1].is_any({"=", "=>", ":"})) {
-      throw Refusal("{} gives {} another meaning.", code.place({at, at + 1}), name);
+      throw Refusal("The code at {} redefines {}, so the patch cannot rename that variable.",
+                    code.place({at, at + 1}), name);
     }
     edits.push_back({code.span({at, at + 1}), stored});
   }
@@ -221,7 +229,8 @@ Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& calle
   if (outer.empty() || !code.is_function(outer.front()) || !caller.can_precede(call) || open < 0 ||
       caller[open - 1].text != code[outer.front().begin + 1].text ||
       code[code.statement_at(std::max(0, outer.front().begin - 2)).begin].is("@")) {
-    throw Refusal("The write is called in a way that is not followed, at {}.", caller.place(call));
+    throw Refusal("afterglow cannot follow the call at {} to the function that writes the data.",
+                  caller.place(call));
   }
   if (contains(code.text(outer.front()), line)) return edits;
   Words used;
@@ -232,8 +241,10 @@ Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& calle
     const auto set = code.assignment(other);
     if (code.tokens().find(other, {"return", "yield"}) < other.end ||
         (other.begin > statement.begin && set && used.contains(lowercase(code[set->name].text)))) {
-      throw Refusal("The function at {} cannot give back what it wrote.",
-                    code.place(outer.front()));
+      throw Refusal(
+          "The function at {} cannot return the data that it wrote, because it has another return "
+          "or changes its variables after the write.",
+          code.place(outer.front()));
     }
     last = other;
   }
@@ -275,8 +286,10 @@ Edits for_view(const Code& code, Range statement, const std::string& name_code,
     return {};
   }
   if (!code.can_precede(statement)) {
-    throw Refusal("The write at {} shares its statement with a test or a loop.",
-                  code.place(statement));
+    throw Refusal(
+        "The write at {} is in the same statement as an `if`, a loop or a lambda. Make it a "
+        "statement of its own.",
+        code.place(statement));
   }
   return {code.insert_after(statement, lines)};
 }
@@ -342,7 +355,7 @@ Edits read_back_in_sql(const Flow& flow, const Node& write, const Words& views) 
       !views.contains(sql[last].text) || table >= options ||
       sql.find(sql.all(), {"if", "partitioned", "("}) <= last ||
       text(table, options).find_first_of("{$\"'") != std::string_view::npos) {
-    throw Refusal("The statement at {} does not make a table of a whole view.",
+    throw Refusal("The statement at {} is not a simple CREATE TABLE ... AS SELECT * FROM a view.",
                   flow.place(write.span));
   }
   const std::string again = fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS SELECT * FROM {}",
@@ -362,7 +375,9 @@ Edits read_back_in_sql(const Flow& flow, const Node& write, const Words& views) 
           call, {fmt::format("{}.sql({})", code[call.begin].text, string_literal(again))})};
     }
   }
-  throw Refusal("No statement can be added after the one at {}.", flow.place(write.span));
+  throw Refusal(
+      "The patch needs a new statement after the one at {}, and there is no safe place for it.",
+      flow.place(write.span));
 }
 
 }  // namespace
@@ -389,11 +404,12 @@ Edits edit_read_back(const JobTarget& target) {
   const auto is_elsewhere = [&](const Span& span) { return span.file != write.span.file; };
   if (write.block >= 0 || write.verb == "sql" || write.verb == "insertInto" ||
       write.inputs.empty() || (write.verb == "saveAsTable") != step.path.empty()) {
-    throw Refusal("The write at {} is not a DataFrame's save.", flow.place(write.span));
+    throw Refusal("The write at {} does not save a DataFrame to a path or with saveAsTable.",
+                  flow.place(write.span));
   }
   const Code code(flow, write.span.file);
   if (code.is_python() && target.action.script.version.value_or(303) < 303) {
-    throw Refusal("Before Spark 3.3, a PySpark DataFrame does not give its session.");
+    throw Refusal("The patch uses DataFrame.sparkSession, which needs PySpark 3.3 or later.");
   }
   const bool has_view = views.size() == 1 && code.is_python();
   if (auto edits =
@@ -442,8 +458,9 @@ Edits edit_read_back(const JobTarget& target) {
     return read_back_at(code, statement, name, step,
                         place_written(code, write, caller - write.stack.begin()));
   }
-  throw Refusal("No later step in the same block builds on the DataFrame that {} writes.",
-                flow.place(write.span));
+  throw Refusal(
+      "afterglow found no later use, in the same block, of the DataFrame that is written at {}.",
+      flow.place(write.span));
 }
 
 }  // namespace afterglow::source

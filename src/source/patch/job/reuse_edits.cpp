@@ -9,11 +9,14 @@
 #include "afterglow/base/words.h"
 #include "afterglow/facts/queries.h"
 #include "match/call_sites.h"
-#include "match/places.h"
 #include "patch/job/job_edits.h"
 
 namespace afterglow::source {
 namespace {
+
+constexpr std::string_view kOnlyLoggedCounts =
+    "Only one action needs this data; the others are counts that are only logged. Remove those "
+    "counts instead of caching.";
 
 std::optional<Code> code_of(const Flow& flow, const Span& span) {
   const FileType type = flow.file(span).type;
@@ -130,7 +133,7 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
   bool has_logged = false;
   const std::vector<std::vector<int>> queries = sharing_actions(target, has_logged);
   if (queries.size() < 2) {
-    if (has_logged) throw Refusal("All but one of its actions are counts that are only logged.");
+    if (has_logged) throw Refusal(kOnlyLoggedCounts);
     return std::nullopt;
   }
   std::map<int, std::size_t> users;
@@ -150,7 +153,7 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
   }
   const facts::Query& query =
       facts::query_of(target.matcher.facts(), *target.run().find_execution(target.finding.sql_id));
-  const model::Operator* op = operator_argument(query, target.action);
+  const model::Operator* op = only_operator_of(query, target.action);
   std::optional<int> best;
   for (const auto& [node, count] : users) {
     if (count < 2 || node >= end || (best && count < users[*best]) || op == nullptr ||
@@ -163,7 +166,7 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
     if (fed > 1 || end != std::numeric_limits<int>::max()) best = node;
   }
   if (!best) return std::nullopt;
-  if (flow.reads_stream(*best)) throw Refusal("A stream cannot be cached.");
+  if (flow.reads_stream(*best)) throw Refusal("A streaming DataFrame cannot be cached.");
   if (is_cached_already(flow, *best)) return Edits();
   return Edits{append_call(flow, *best, "cache()")};
 }
@@ -180,8 +183,7 @@ std::ptrdiff_t uses_of_rdd(const JobTarget& target) {
 }
 
 Edits cache_rdd(const JobTarget& target) {
-  if (uses_of_rdd(target) < 2)
-    throw Refusal("All but one of its actions are counts that are only logged.");
+  if (uses_of_rdd(target) < 2) throw Refusal(kOnlyLoggedCounts);
   const auto [code, call] = target.call_at(target.argument("site"));
   const Range statement = code.statement_at(call);
   const auto set = code.assignment(statement);
@@ -189,7 +191,8 @@ Edits cache_rdd(const JobTarget& target) {
   while (code[end].is_any({"(", "[", "{"})) end = code.tokens().next(end);
   if (code[end + 1].is_any({"cache", "persist"})) return {};
   if (!set || end + (code[set->value.begin].partner == end ? 1 : 0) != statement.end) {
-    throw Refusal("The RDD at {} is not the value of a variable.", code.place({call, end}));
+    throw Refusal("The RDD at {} is not assigned to a variable. Assign it to one first.",
+                  code.place({call, end}));
   }
   // The default of an RDD would drop what does not fit in memory.
   const std::string level = contains(code.file().text, "storage.StorageLevel") ? ""
@@ -213,7 +216,8 @@ int batch_in_function(const Flow& flow) {
       by_call[flow[use].scope].push_back(use);
     }
   }
-  if (by_call.empty()) throw Refusal("The source must give foreachBatch one named function.");
+  if (by_call.empty())
+    throw Refusal("The code must have exactly one foreachBatch, and pass it a named function.");
   for (const auto& [call, uses] : by_call) {
     if (uses.size() > 1) return uses.front();
   }
@@ -226,7 +230,9 @@ Edits cache_batch(const JobTarget& target) {
   const Range header = code.statement_at(code.function_around(code.statement_of(use)).begin);
   int first = code.is_python() ? header.end : code.tokens().find(header, {"{"}) + 1;
   if (code[first].kind != TokenKind::kBreak) {
-    throw Refusal("The function at {} is on one line.", code.place(header));
+    throw Refusal(
+        "The function at {} is written on one line, so the patch cannot add statements to it.",
+        code.place(header));
   }
   if (code[++first].kind == TokenKind::kString) first = code.statement_at(first).end + 1;
   const Range body = {first, code.rest_of_block(code.statement_at(first)).end};
@@ -241,7 +247,10 @@ Edits cache_batch(const JobTarget& target) {
     if (statement.begin < body.begin || statement.end > body.end) continue;
     const auto set = code.assignment(statement);
     if (set && code[set->name].is(name)) {
-      throw Refusal("{} gives {} another value.", code.place(statement), name);
+      throw Refusal(
+          "The statement at {} assigns a new value to {}, so unpersist() would not release the "
+          "batch.",
+          code.place(statement), name);
     }
     // A return would skip the release, so the cache starts after the last one.
     const bool returns = code.tokens().find(statement, {"return"}) < statement.end;
@@ -251,7 +260,8 @@ Edits cache_batch(const JobTarget& target) {
     }
   }
   if (start.begin >= last.begin || code.indent_of(start) != code.indent_of({first, first + 1})) {
-    throw Refusal("The function at {} returns from within its work.", code.place(header));
+    throw Refusal("The function at {} can return before it ends, which would skip unpersist().",
+                  code.place(header));
   }
   Edit release = code.insert_after(last, {name + ".unpersist()"});
   release.text =
@@ -294,7 +304,9 @@ Edits edit_away_cache(const JobTarget& target) {
     if (ends == std::set{match.action()}) caches.push_back(id);
   }
   if (caches.size() != 1) {
-    throw Refusal("The source does not have exactly one cache that only this query uses.");
+    throw Refusal(
+        "afterglow found no cache() or persist() that only this query uses, or found more than "
+        "one.");
   }
   const Span& call = flow[caches.front()].span;
   return {Code(flow, call.file).delete_call(call)};

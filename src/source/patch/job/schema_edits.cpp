@@ -22,7 +22,8 @@ ReaderChain chain_of_read(const Code& code, const Node& read) {
   for (int end = dot; !code[end - 1].is("read");) {
     const int open = code[end - 1].partner;
     if (!code[end - 1].is(")") || !code[open - 2].is(".")) {
-      throw Refusal("The reader at {} is not one chain of calls.", code.place(chain.last));
+      throw Refusal("The read at {} is not one chain of calls that starts at spark.read.",
+                    code.place(chain.last));
     }
     chain.calls.push_back({open - 2, end});
     end = open - 2;
@@ -44,7 +45,7 @@ int only_read_of(const Flow& flow, const fix::GiveSchema& step) {
     }
   }
   if (reads.size() != 1)
-    throw Refusal("The source does not have exactly one read of {}.", step.name);
+    throw Refusal("afterglow found no read of {} in --source, or found more than one.", step.name);
   return reads.front();
 }
 
@@ -55,7 +56,10 @@ int place_of_casts(const Flow& flow, int read) {
     const std::vector<int>& users = flow[place].consumers;
     if (users.size() != 1 || flow[users[0]].step != Step::kUse || flow[users[0]].block >= 0 ||
         !flow[users[0]].verb.empty()) {
-      throw Refusal("{} reads other files too.", flow.place(flow[read].span));
+      throw Refusal(
+          "The read at {} is in shared code that also reads other files, which may have different "
+          "schemas.",
+          flow.place(flow[read].span));
     }
     place = users[0];
   }
@@ -82,7 +86,9 @@ Edits cast_csv(const Flow& flow, const Code& code, int read, const fix::GiveSche
     const std::string text = lowercase(code.text(call));
     if (contains(text, "dateformat") || contains(text, "timestampformat") ||
         contains(text, "locale") || contains(text, "nanvalue")) {
-      throw Refusal("The reader at {} has formats of its own.", code.place(call));
+      throw Refusal(
+          "The read at {} sets a date format, a locale or nanValue, which a cast would ignore.",
+          code.place(call));
     }
     for (int at = call.begin + 3; at < call.end; at = code.tokens().next(at)) {
       if (lowercase(code[at].text) != "inferschema") continue;
@@ -90,7 +96,9 @@ Edits cast_csv(const Flow& flow, const Code& code, int read, const fix::GiveSche
                                                         : without_keyword(code, at, call));
     }
   }
-  if (edits.empty()) throw Refusal("The reader at {} has no inferSchema.", code.place(chain.last));
+  if (edits.empty())
+    throw Refusal("afterglow found no inferSchema option in the read at {}.",
+                  code.place(chain.last));
   const Span& made = flow[place_of_casts(flow, read)].span;
   const Code caller(flow, made.file);
   const int first = caller.token_at(made.begin);
@@ -102,7 +110,7 @@ Edits cast_csv(const Flow& flow, const Code& code, int read, const fix::GiveSche
   std::string casts;
   for (const fix::Named& column : step.columns) {
     if (column.name.find_first_of(".`") != std::string::npos) {
-      throw Refusal("The name of a column would need quotes.");
+      throw Refusal("A column name contains a dot or a backtick, which the patch cannot quote.");
     }
     const std::string name = string_literal(column.name);
     const std::string cast =
@@ -204,8 +212,9 @@ std::vector<fix::Named> unread_columns(const JobTarget& target, int read) {
       if (reads > 1 || (node.verb != "select" && node.verb != "withColumn") ||
           node.step != Step::kProject || contains(text, name + ".") ||
           (!is_listed && !contains(text, "*"))) {
-        throw Refusal("{} may name a column, {}, whose type is in no plan.", flow.place(node.span),
-                      name);
+        throw Refusal(
+            "The code at {} may use a column called {}, and the log does not show its type.",
+            flow.place(node.span), name);
       }
       if (node.verb == "select" || contains(text, "col(\"" + name))
         columns.push_back({"string", name});
@@ -251,7 +260,7 @@ Edits edit_schema(const JobTarget& target) {
       by_call[flow[read].span][read] = &step;
     });
   }
-  finding_reads.require_one();
+  finding_reads.require_one(target.omissions);
   Edits edits;
   Attempts attempts;
   for (const auto& call : by_call) {
@@ -261,7 +270,10 @@ Edits edit_schema(const JobTarget& target) {
       for (const auto& [read, step] : call.second) {
         const std::size_t served = flow.instances(read).size();
         if (served > (step->format == "csv" ? call.second.size() : 1)) {
-          throw Refusal("{} reads other files too.", flow.place(call.first));
+          throw Refusal(
+              "The read at {} is in shared code that also reads other files, which may have "
+              "different schemas.",
+              flow.place(call.first));
         }
         std::ranges::move(
             step->format == "csv"
@@ -272,7 +284,7 @@ Edits edit_schema(const JobTarget& target) {
       std::ranges::move(own, std::back_inserter(edits));
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

@@ -51,7 +51,9 @@ void require_inner_or_left(const SqlEditor& editor, const std::set<int>& items) 
     return link == Link::kSemi || link == Link::kAnti;
   };
   if (editor.view().has_link(Link::kOuter) || std::ranges::all_of(items, is_tested_only)) {
-    throw Refusal("The SELECT at {} has a join that this patch cannot keep.", editor.place());
+    throw Refusal(
+        "The SELECT at {} has a right, full, semi or anti join that prevents this rewrite.",
+        editor.place());
   }
 }
 
@@ -60,7 +62,7 @@ Edits take_totals_first(const Target& target, int block, const std::set<int>& it
   Edits edits;
   SqlEditor editor(target.match, block, edits);
   if (!editor.sql().is_grouped) {
-    throw Refusal("The totals are taken outside the SELECT at {}, which has the join.",
+    throw Refusal("The SELECT at {} has the join, but the aggregation is in another SELECT.",
                   editor.place());
   }
   require_inner_or_left(editor, items);
@@ -78,10 +80,11 @@ std::pair<int, std::set<int>> relations_of_side(const Target& target) {
   const int block = target.select_of(join);
   const std::optional<int> item = item_of(target.flow(), join);
   if (!item)
-    throw Refusal("The join at {} is not in a FROM.",
-                  target.flow().place(target.flow()[join].span));
+    throw Refusal(
+        "The join at {} comes from a subquery or a set operation, not from a FROM clause.",
+        target.flow().place(target.flow()[join].span));
   const SelectView& view = target.match.select(block);
-  if (target.action.arguments.at("side") == "right") return {block, {*item}};
+  if (argument_of(target.action, "side") == "right") return {block, {*item}};
   return {block, {view.order.begin(), view.order.begin() + view.position_of(*item)}};
 }
 
@@ -109,8 +112,9 @@ std::set<int> relations_without(const QueryMatch& match, int block, const Operat
   }
   if (joined != others || others.size() + 1 != view.sql->items.size() ||
       !std::ranges::all_of(view.sql->items, &FromItem::is_inner)) {
-    throw Refusal("The join of that table cannot come last in the SELECT at {}.",
-                  match.flow().place(match.flow().blocks[block].select));
+    throw Refusal(
+        "In the SELECT at {}, the join of that table cannot be moved after the other joins.",
+        match.flow().place(match.flow().blocks[block].select));
   }
   return others;
 }
@@ -174,8 +178,9 @@ Edits edit_aggregate_first(const Target& target) {
                            grouping.contains("sets") ||
                            std::ranges::count_if(view.aggregates, &CallSite::is_distinct) > 1;
   if (view.order.empty() || !copies_rows) {
-    throw Refusal("The SELECT at {} is not the one in the log.",
-                  flow.place(flow.blocks[block].select));
+    throw Refusal(
+        "The SELECT at {} does not match the log. The file may have changed since the run.",
+        flow.place(flow.blocks[block].select));
   }
   return take_totals_first(target, block, {view.order.begin(), view.order.end()});
 }
@@ -201,7 +206,7 @@ Edits edit_join_after_totals(const Target& target) {
       edited.insert(block);
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 
@@ -211,7 +216,8 @@ Edits edit_deduplicate(const Target& target) {
   Edits edits;
   SqlEditor editor(target.match, block, edits);
   if (!users_ignore_repeats(target.match, editor.sql().items.back().join)) {
-    throw Refusal("A user of the SELECT at {} may count its repeated rows.", editor.place());
+    throw Refusal("Code that reads the SELECT at {} may depend on its duplicate rows.",
+                  editor.place());
   }
   DerivedTable(editor, items, "distinct_rows").finish(DerivedTable::Rows::kDistinct);
   return edits;
@@ -225,8 +231,9 @@ Edits edit_self_join(const Target& target) {
   const Clauses& sql = editor.sql();
   const std::optional<SelfJoin> join = read_self_join(view);
   if (!join || !join->value) {
-    throw Refusal("The SELECT at {} is more than a self-join on equal keys and one unequal value.",
-                  editor.place());
+    throw Refusal(
+        "The SELECT at {} is not a simple self-join with equal keys and one <> condition.",
+        editor.place());
   }
   const std::string value = editor.copy(join->value->range);
   Words hidden;
@@ -238,7 +245,9 @@ Edits edit_self_join(const Target& target) {
       if (use->item != 0) editor.replace(output.value, editor.copy(key->range));
       continue;
     }
-    if (use == nullptr) throw Refusal("The SELECT at {} gives more than columns.", editor.place());
+    if (use == nullptr)
+      throw Refusal("The SELECT at {} returns expressions, and this rewrite supports only columns.",
+                    editor.place());
     // No user looks at it, but it keeps its place and its type.
     const Node& first = editor.flow()[sql.items[0].node];
     editor.rewrite_value(output.value,
@@ -248,7 +257,8 @@ Edits edit_self_join(const Target& target) {
   }
   if (sql.tail.size() > 0 || ((!sql.is_distinct || !hidden.empty()) &&
                               !users_ignore_repeats(target.match, sql.top, hidden))) {
-    throw Refusal("A user of the SELECT at {} may need each pair of rows.", editor.place());
+    throw Refusal("Code that reads the SELECT at {} may need each pair of rows from the self-join.",
+                  editor.place());
   }
   std::vector<std::string> keys;
   std::vector<std::string> tests;

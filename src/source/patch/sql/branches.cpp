@@ -131,8 +131,9 @@ std::vector<const SelectView*> branches_of(const QueryMatch& match, int united) 
         !tokens[with_brackets(*branches[i]).end].is("intersect");
   }
   if (!is_plain) {
-    throw Refusal("The union at {} is not one plain list of SELECTs.",
-                  flow.place(flow[united].span));
+    throw Refusal(
+        "The union at {} must consist of simple SELECTs, joined all by UNION or all by UNION ALL.",
+        flow.place(flow[united].span));
   }
   return branches;
 }
@@ -199,7 +200,10 @@ Edits merge_union(const QueryMatch& match, int united) {
   const bool is_whole = branches.size() == all.size();
   if (is_whole && sql.query.end > with_brackets(*all.back()).end &&
       sql.query.holds(all.back()->sql->all) && sql.is_grouped) {
-    throw Refusal("The union at {} is both grouped and sorted.", editor.place());
+    throw Refusal(
+        "The union at {} has GROUP BY in its branches and ORDER BY or LIMIT at its end, which this "
+        "rewrite does not support.",
+        editor.place());
   }
   if (is_whole && !editor.tokens()[union_before(*all[1]).end - 1].is("all")) {
     editor.insert_before(sql.list.begin, editor.words("DISTINCT "));
@@ -212,7 +216,10 @@ Edits merge_union(const QueryMatch& match, int united) {
   if (sql.is_grouped || !are_disjoint(branches, tests)) {
     // A row is given once for each branch that wants it.
     if (editor.view().has_star())
-      throw Refusal("The * at {} would show a new column.", editor.place());
+      throw Refusal(
+          "The SELECT at {} has a *, which would also return a column that the patch adds. List "
+          "the columns instead.",
+          editor.place());
     const std::string name = editor.new_name("branch");
     std::vector<std::string> numbers;
     for (std::size_t i = 0; i < branches.size(); ++i) {
@@ -269,7 +276,8 @@ Edits edit_merged_scans(const Target& target) {
   std::erase_if(branches,
                 [&](const SelectView* branch) { return !branch->sql->subqueries.empty(); });
   if (branches.size() < 2) {
-    throw Refusal("No other SELECT has the FROM of the totals at {}.", flow.place(flow[node].span));
+    throw Refusal("No other simple aggregate query has the same FROM clause as the one at {}.",
+                  flow.place(flow[node].span));
   }
   return merge_totals(match, branches);
 }

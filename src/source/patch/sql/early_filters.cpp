@@ -103,8 +103,9 @@ std::vector<int> order_with_first(const QueryMatch& match, int read,
   for (const int item : view.order) add(item);
   const auto is_inner = [&](int item) { return view.sql->items[item].is_inner(); };
   if (!std::all_of(order.begin(), order.begin() + early, is_inner)) {
-    throw Refusal("An outer join at {} keeps the tables in their order.",
-                  match.flow().place(match.flow()[read].span));
+    throw Refusal(
+        "The tables at {} cannot be reordered, because one of the joins is not an inner join.",
+        match.flow().place(match.flow()[read].span));
   }
   return order;
 }
@@ -301,15 +302,17 @@ Edits edit_early_filter_in_sql(const Target& target) {
         std::map<int, std::vector<SemiJoin>> wanted = by_read;
         if (!SemiJoinPlacer(target, std::span(filters).first(i + 1)).place(read, wanted)) {
           if (relations_above(match, read).empty()) target.select_of(read);
-          throw Refusal("The SQL does not prove that each row of the table at {} must match {}.",
-                        flow.place(flow[read].span), plan::describe_relation(query, small));
+          throw Refusal(
+              "The SQL does not prove that each row of the table at {} must match {}, so an early "
+              "filter could change the result.",
+              flow.place(flow[read].span), plan::describe_relation(query, small));
         }
         edits = filter_all(target, wanted);
         by_read = std::move(wanted);
       });
     }
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

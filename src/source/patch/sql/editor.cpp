@@ -39,7 +39,8 @@ SqlEditor::SqlEditor(const QueryMatch& match, int block, Edits& edits)
          (token.text == "%s" || (token.is("%") && tokens()[at + 1].is_any({"s", "d"}))));
   }
   if (has_parameter || is_continued(flow().file(this->block().select), this->block())) {
-    throw Refusal("The SELECT at {} is put together from parts at run time.", place());
+    throw Refusal("The SELECT at {} is built at run time from parameters or from several strings.",
+                  place());
   }
   names_ = words_of(tokens(), tokens().all());
 }
@@ -225,7 +226,10 @@ void SqlEditor::add_common_table(const std::string& name, const std::string& que
     for (const auto& [table, node] : sql().common_tables) {
       const auto seen = there.common_tables.find(table);
       if (read.contains(table) && (seen == there.common_tables.end() || seen->second != node)) {
-        throw Refusal("The SELECT at {} reads a CTE that is defined too late to share.", place());
+        throw Refusal(
+            "The SELECT at {} reads a WITH query that is not yet defined where the new one must "
+            "go.",
+            place());
       }
     }
     return words("{} AS ({}{})", name, newline(at, 2), replace_all(query, "\n", newline(at, 2)));
@@ -258,7 +262,9 @@ void SqlEditor::add_common_table(const std::string& name, const std::string& que
     insert_before(at - 3, define(at - 3, around) + "," + newline(at - 3));
     return;
   }
-  throw Refusal("The SELECTs near {} are not parts of one query.", place());
+  throw Refusal(
+      "The SELECTs near {} are not in the same statement, so they cannot share a WITH query.",
+      place());
 }
 
 void SqlEditor::reshape() const {

@@ -63,8 +63,10 @@ std::string joined_text(SqlEditor& editor, const std::vector<int>& order, int po
   if (!item.is_inner() || item.is_using ||
       editor.has_comment({item.relation.end - 1, item.all.end}) ||
       editor.has_comment({item.all.begin, item.relation.begin + 1})) {
-    throw Refusal("The join at {} cannot move with its condition as it is written.",
-                  editor.flow().place(editor.span_of(item.relation)));
+    throw Refusal(
+        "The join at {} cannot be moved, because it is not an inner join, or has USING or a "
+        "comment.",
+        editor.flow().place(editor.span_of(item.relation)));
   }
   std::string relation = editor.take(item.relation);
   if (position == 0) return relation;
@@ -89,7 +91,10 @@ void spell_out_stars(SqlEditor& editor) {
     for (const FromItem& item : sql.items) {
       const std::string& alias = editor.flow()[item.node].alias;
       if (alias.empty() || item.is_using || output.all.size() > 1) {
-        throw Refusal("The * at {} would give its columns in another order.", editor.place());
+        throw Refusal(
+            "After the patch, the * in the SELECT at {} would return different columns or another "
+            "order. List the columns instead.",
+            editor.place());
       }
       if (item.link != Link::kSemi && item.link != Link::kAnti) stars.push_back(alias + ".*");
     }
@@ -102,7 +107,8 @@ void reorder_from(SqlEditor& editor, const std::vector<int>& order) {
   const Clauses& sql = editor.sql();
   if (!sql.is_plain || editor.view().has_link(Link::kOuter) ||
       calls_random(editor.tokens(), sql.from)) {
-    throw Refusal("The order of the joins at {} may decide the rows.", editor.place());
+    throw Refusal("Reordering the joins of the SELECT at {} could change its result.",
+                  editor.place());
   }
   spell_out_stars(editor);
   const bool has_joins = std::ranges::any_of(
@@ -129,7 +135,10 @@ DerivedTable::DerivedTable(SqlEditor& editor, std::set<int> items, const std::st
   const Clauses& sql = editor.sql();
   const int first = *items_.begin();
   if (!sql.is_plain || view.has_star() || calls_random(editor.tokens(), sql.all)) {
-    throw Refusal("The SELECT at {} has a *, or more than plain joins.", editor.place());
+    throw Refusal(
+        "The SELECT at {} has a *, a random function, or a FROM clause with more than simple "
+        "joins.",
+        editor.place());
   }
   if (items_.size() == 1) alias_ = editor.flow()[sql.items[first].node].alias;
   if (alias_.empty()) alias_ = editor.new_name(wanted_alias);
@@ -147,7 +156,9 @@ DerivedTable::DerivedTable(SqlEditor& editor, std::set<int> items, const std::st
       moved_.push_back(&term);
     if (!is_inside(term)) continue;
     if (!term.is_resolved && sql.outer >= 0) {
-      throw Refusal("The SELECT at {} uses a column of the query around it.", editor.place());
+      throw Refusal(
+          "The SELECT at {} is a correlated subquery, which this rewrite does not support.",
+          editor.place());
     }
     set_aside(term.range);
   }
@@ -193,8 +204,10 @@ void DerivedTable::give_used_columns() {
     if (std::ranges::any_of(set_aside_, [&](Range range) { return range.holds(use.range); }))
       continue;
     if (use.item < 0) {
-      throw Refusal("The plan does not show which table has {}, in the SELECT at {}.",
-                    editor_->copy(use.range), editor_->place());
+      throw Refusal(
+          "The plan does not show which table has the column {}, in the SELECT at {}. Put the "
+          "table's alias before it.",
+          editor_->copy(use.range), editor_->place());
     }
     if (items_.contains(use.item)) used.push_back(use);
   }
@@ -206,7 +219,10 @@ void DerivedTable::give_used_columns() {
     });
     const Node& relation = editor_->flow()[view.sql->items[use.item].node];
     if (is_shared && !is_qualified) {
-      throw Refusal("More than one table at {} has {}.", editor_->place(), use.name);
+      throw Refusal(
+          "More than one table of the SELECT at {} has a column called {}. Put the table's alias "
+          "before it.",
+          editor_->place(), use.name);
     }
     const std::string name =
         column({fmt::format("{} {}", use.item, use.name), editor_->copy(use.range),
@@ -245,7 +261,8 @@ std::string DerivedTable::finish(Rows rows, const std::string& hints) {
   }
   // Totals without a key would give a row even of no rows.
   if (keys.empty())
-    throw Refusal("The SELECT at {} uses no column of these tables.", editor.place());
+    throw Refusal("The SELECT at {} uses no column of these tables that the patch could group by.",
+                  editor.place());
 
   const bool is_single = items_.size() == 1;
   const Range body = is_single ? sql.items[*items_.begin()].relation

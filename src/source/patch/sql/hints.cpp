@@ -57,7 +57,8 @@ std::vector<HintItem> hints_of(const Flow& flow, const Block& block) {
 Edit add_hint(const Flow& flow, int id, const std::string& hint) {
   const Block& block = flow.blocks[id];
   require_fits_block(block, hint);
-  if (contains(hint, "*/") || contains(hint, "/*")) throw Refusal("A name cannot stand in a hint.");
+  if (contains(hint, "*/") || contains(hint, "/*"))
+    throw Refusal("A table or column name contains /* or */, so it cannot be used in a hint.");
   const std::vector<HintItem> present = hints_of(flow, block);
   const std::size_t at = present.empty() ? block.select.end : present.back().span.end;
   return {.span = {block.select.file, at, at},
@@ -82,7 +83,7 @@ void SqlHints::add(int join, const model::Operator& input) {
     // With statistics, Spark may swap the sides.
     if (!match.covers(node.inputs[1], match.query().at(op.children[1]))) {
       const std::optional<int> side = match.side_of(join, input);
-      if (!side) throw Refusal("Spark joins the tables in another order than the code does.");
+      if (!side) throw Refusal(kOtherJoinOrder);
       right = *side == node.inputs[1];
     }
     const int position = view.position_of(*item);
@@ -94,14 +95,16 @@ void SqlHints::add(int join, const model::Operator& input) {
   const std::optional<int> inner =
       select_behind(flow, node.step == Step::kJoin ? node.inputs[1] : join);
   if (node.verb.empty() || !inner || (!right && strategy_ != "merge")) {
-    throw Refusal("Spark takes no hint for that side of the join at {}.", flow.place(node.span));
+    throw Refusal("Spark accepts no hint for that side of the join at {}.", flow.place(node.span));
   }
   if (target_->action.script.version.value_or(400) < 304) {
-    throw Refusal("A hint in a subquery needs Spark 3.4.");
+    throw Refusal("A hint in a subquery needs Spark 3.4 or later.");
   }
   const std::optional<HintItem> present = present_hint(flow, flow.blocks[*inner], "");
   if (present && strategy_of_hint(present->name) == strategy_) return;
-  if (present) throw Refusal("Take out the hint at {} first.", flow.place(present->span));
+  if (present)
+    throw Refusal("Remove the hint at {} first, because it conflicts with the new one.",
+                  flow.place(present->span));
   target_->require_own(join);
   selects_[*inner].whole = true;
 }
@@ -119,18 +122,19 @@ void SqlHints::add_to_select(int join, int position) {
   if (const std::optional<HintItem> own = position >= 0 ? hint_at(position) : std::nullopt) {
     if (strategy_of_hint(own->name) == strategy_) return;
     if (own->arguments.size() > 1) {
-      throw Refusal("The hint at {} names other tables too.", flow.place(own->span));
+      throw Refusal("The hint at {} also names other tables. Change it by hand.",
+                    flow.place(own->span));
     }
   }
   // A hint on the other side could win over the new one.
   if (position != joined ? hint_at(joined).has_value() : joined == 1 && hint_at(0)) {
-    throw Refusal("The other side of the join at {} has a hint; take that out first.",
-                  flow.place(flow[join].span));
+    throw Refusal(kOtherSideHasHint, flow.place(flow[join].span));
   }
   target_->require_own(join);
   Wanted wanted = selects_.contains(id) ? selects_[id] : Wanted();
   if (position < 0 && wanted.joined > 0 && wanted.joined != -position) {
-    throw Refusal("Another hint changes the SELECT at {}.", flow.place(flow[join].span));
+    throw Refusal("Another hint of this fix already rewrites the SELECT at {}.",
+                  flow.place(flow[join].span));
   }
   if (position < 0) wanted.joined = -position;
   if (position >= 0) wanted.positions.insert(position);
@@ -161,7 +165,7 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
     };
     if (alias.empty() ||
         (!relation.alias.empty() && std::ranges::any_of(view.sql->items, has_name))) {
-      throw Refusal("The side of the join at {} has no alias that a hint could name.",
+      throw Refusal("The table at {} has no unique alias that a hint could name. Give it one.",
                     flow.place(relation.span));
     }
     is_in_order = is_in_order && is_written_in_place(view, std::max(1, position));
@@ -182,7 +186,9 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
       const std::string alias = qualifier_of(flow[view.sql->items[item].node]);
       const auto present =
           alias.empty() ? std::nullopt : present_hint(flow, flow.blocks[id], alias);
-      if (present) throw Refusal("The hint at {} would have to move.", flow.place(present->span));
+      if (present)
+        throw Refusal("The existing hint at {} would have to move into a new subquery.",
+                      flow.place(present->span));
     }
     const std::string alias =
         DerivedTable(editor, items, "joined").finish(DerivedTable::Rows::kAll, join(inner, ", "));

@@ -20,8 +20,10 @@ struct JoinEdit {
         editor(target.match, target.select_of(node), edits) {
     const std::optional<int> found = item_of(target.flow(), node);
     if (!found || !editor.sql().is_plain || editor.view().has_link(Link::kOuter)) {
-      throw Refusal("The join at {} is not a plain inner or left join.",
-                    target.flow().place(target.flow()[node].span));
+      throw Refusal(
+          "The join at {} must be in a FROM clause that has only tables and subqueries, and no "
+          "right or full join.",
+          target.flow().place(target.flow()[node].span));
     }
     index = *found;
   }
@@ -30,13 +32,18 @@ struct JoinEdit {
   std::string place() const { return editor.flow().place(editor.flow()[node].span); }
   const std::string& alias_of(int relation) const {
     const std::string& alias = editor.flow()[editor.sql().items[relation].node].alias;
-    if (alias.empty()) throw Refusal("A side of the join at {} has no alias.", place());
+    if (alias.empty())
+      throw Refusal("One side of the join at {} has no alias. Give it one.", place());
     return alias;
   }
 
   /// The terms that decide which rows match.
   std::vector<const SqlTerm*> terms() const {
-    if (item().is_using) throw Refusal("The join at {} needs ON in place of USING.", place());
+    if (item().is_using)
+      throw Refusal(
+          "The patch must add a condition to the join at {}. Write the join with ON instead of "
+          "USING.",
+          place());
     std::vector<const SqlTerm*> found;
     for (const SqlTerm& term : editor.view().terms) {
       if ((term.on == index || (term.on < 0 && item().is_inner())) && term.is_resolved &&
@@ -66,8 +73,10 @@ struct JoinEdit {
     const bool is_kept =
         relation != index && (!item().is_inner() || !editor.sql().items[relation].is_inner());
     if (shows_it || is_kept) {
-      throw Refusal("The join at {} has a * or an outer side that copies of a row would change.",
-                    place());
+      throw Refusal(
+          "The patch would copy rows of one side of the join at {}. That would change the result, "
+          "because the SELECT has a * or an outer join.",
+          place());
     }
     const Range range = editor.sql().items[relation].relation;
     const std::string line = editor.newline_below(range.begin, 1);
@@ -156,8 +165,9 @@ HotKey hot_key_of(const Target& target, const JoinEdit& join) {
   const std::vector<const SqlTerm*> terms = join.terms();
   const auto term =
       std::ranges::find_if(terms, [](const SqlTerm* one) { return !one->equated.empty(); });
-  if (term == terms.end()) throw Refusal("The join at {} has no plain key.", join.place());
-  const bool on_right = target.action.arguments.at("side") == "right";
+  if (term == terms.end())
+    throw Refusal("The join at {} has no condition of the form column = column.", join.place());
+  const bool on_right = argument_of(target.action, "side") == "right";
   const std::size_t hot = ((*term)->equated[0].item == join.index) == on_right ? 0 : 1;
   HotKey key{*term, (*term)->equated[hot], (*term)->equated[1 - hot]};
   Words printed;
@@ -173,7 +183,10 @@ HotKey hot_key_of(const Target& target, const JoinEdit& join) {
     }
   }
   if (columns.empty())
-    throw Refusal("The join at {} has no column to spread its rows by.", join.place());
+    throw Refusal(
+        "The skewed side of the join at {} has no other column by which its rows could be spread "
+        "over tasks.",
+        join.place());
   key.row_hash = fmt::format("hash({})", afterglow::join(columns, ", "));
   return key;
 }
@@ -194,7 +207,9 @@ Edits edit_away_join(const Target& target) {
   });
   if (join.item().link != Link::kLeft || is_used || is_shown ||
       (join.item().is_using && view.has_star())) {
-    throw Refusal("The SELECT at {} may name a column of the joined table.", join.editor.place());
+    throw Refusal(
+        "The SELECT at {} may use a column of the joined table, so the join cannot be removed.",
+        join.editor.place());
   }
   join.editor.erase(all);
   join.editor.reshape();
@@ -214,7 +229,7 @@ Edits edit_not_in(const Target& target) {
   const int word = tokens.find(range, {"not", "or"});
   if (word == range.begin || !tokens[word].is("not") || !tokens[word + 1].is("in") ||
       tokens.next(word + 2) != range.end) {
-    throw Refusal("The test at {} is not one plain NOT IN.",
+    throw Refusal("The condition at {} is not a simple NOT IN (subquery).",
                   target.flow().place(target.flow()[node].span));
   }
   // The subquery's columns get new names, so that they cannot hide those of the outer query.
@@ -284,7 +299,10 @@ Edits edit_range_join(const Target& target) {
     }
     return std::move(join.edits);
   }
-  throw Refusal("The join at {} is not a value between two columns of one table.", join.place());
+  throw Refusal(
+      "The join at {} does not have a simple condition that puts a value between two columns of "
+      "one table.",
+      join.place());
 }
 
 Edits edit_null_keys(const Target& target) {
@@ -306,13 +324,16 @@ Edits edit_salted_join(const Target& target) {
   const HotKey key = hot_key_of(target, join);
   const plan::Join& planned = *target.match.query().join(target.op());
   const auto count = [&](std::string_view argument) {
-    const auto found = target.action.arguments.find(argument);
-    return std::max(1, static_cast<int>(std::ceil(parse_real(found->second).value_or(1))));
+    const double value = parse_real(argument_of(target.action, argument)).value_or(1);
+    return std::max(1, static_cast<int>(std::ceil(value)));
   };
   if (planned.left_keys.size() != 1 ||
       contains(planned.left_keys[0] + planned.right_keys[0], "(") ||
       calls_random(editor.tokens(), editor.sql().all) || editor.sql().outer >= 0) {
-    throw Refusal("The join at {} has more than one plain key.", join.place());
+    throw Refusal(
+        "To be salted, the join at {} must have exactly one key column, with no cast, random "
+        "function or outer reference.",
+        join.place());
   }
   std::vector<std::string> tests;
   for (const SqlTerm& term : editor.view().terms) {

@@ -97,8 +97,8 @@ class SharedTotals {
     if (select.outer_keys.empty()) rewrite_keys(editor, select, done);
     for (const ColumnUse& use : select.view->uses) {
       if (!is_among(done, use.range)) {
-        throw Refusal("The SELECT at {} uses {} outside its keys and totals.", editor.place(),
-                      editor.copy(use.range));
+        throw Refusal("The SELECT at {} uses {} outside its grouping keys and aggregates.",
+                      editor.place(), editor.copy(use.range));
       }
     }
     std::vector<std::string> where;

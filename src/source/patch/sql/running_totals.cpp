@@ -113,8 +113,9 @@ Edits edit_join_to_window(const Target& target) {
                        columns_in(query.join(target.op())->left_keys))
           : std::nullopt;
   if (!running || !terms) {
-    throw Refusal("The SELECT at {} is more than the totals of one relation joined to itself.",
-                  editor.place());
+    throw Refusal(
+        "The SELECT at {} is not a simple aggregate over one table that is joined to itself.",
+        editor.place());
   }
   const bool is_outer = !sql.items[1].is_inner();
   const plan::RunningWindow window(*running, terms->keys, terms->position, is_outer);
@@ -125,8 +126,10 @@ Edits edit_join_to_window(const Target& target) {
   for (const ColumnUse& use : editor.view().uses) {
     const auto holds_it = [&](Range range) { return range.holds(use.range); };
     if (use.item == summed && std::ranges::none_of(gone, holds_it)) {
-      throw Refusal("The SELECT at {} needs each pair of rows, for {}.", editor.place(),
-                    editor.copy(use.range));
+      throw Refusal(
+          "The SELECT at {} needs each pair of rows from the self-join, because it uses {} outside "
+          "an aggregate.",
+          editor.place(), editor.copy(use.range));
     }
   }
   std::vector<std::string> tests = terms->moved;

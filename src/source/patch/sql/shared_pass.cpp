@@ -60,7 +60,9 @@ BranchTests::BranchTests(const SqlEditor& editor, const std::vector<const Select
         continue;
       }
       if (words_of(editor.tokens(), term.range).contains("select")) {
-        throw Refusal("The SELECTs near {} differ in a subquery.", editor.place());
+        throw Refusal(
+            "The SELECTs near {} have different subqueries in WHERE, so they cannot be merged.",
+            editor.place());
       }
       own.back().push_back(&term);
       parts.push_back(as_conjunct(editor, term));

@@ -30,8 +30,10 @@ std::pair<int, std::string> common_table_of(const Flow& flow, int step) {
       if (rows == node && flow[node].step != Step::kUse) return {node, name};
     }
   }
-  throw Refusal("The query at {} is not a WITH query that is used several times.",
-                flow.place(flow[step].span));
+  throw Refusal(
+      "The repeated code at {} is not a WITH query that is used several times. afterglow does not "
+      "patch a repeated view.",
+      flow.place(flow[step].span));
 }
 
 /// The opening bracket of `name AS (...)` around the node.
@@ -45,7 +47,8 @@ int bracket_of(const SqlEditor& editor, const std::string& name, const Node& nod
     const Span body = editor.span_of({at + 2, tokens.next(at + 2)});
     if (body.begin < node.span.begin && node.span.end < body.end) return at + 2;
   }
-  throw Refusal("The WITH query at {} is not written as name AS (...).", editor.place());
+  throw Refusal("The WITH query that is used at {} is not written in the form name AS (...).",
+                editor.place());
 }
 
 /// A term that compares one column with constants, without that column's qualifier; or nothing.
@@ -120,9 +123,11 @@ void share_common_table(const Target& target, int node, const std::string& name,
   target.require_own(node);
   require_computed_once(target, node);
   std::vector<std::string> terms = shared_tests(editor, node);
-  if (terms.empty() && target.action.arguments.at("filters_differ") != "0") {
-    throw Refusal("The uses of {} keep different rows, by filters that do not stand beside them.",
-                  name);
+  if (terms.empty() && argument_of(target.action, "filters_differ") != "0") {
+    throw Refusal(
+        "The uses of {} have different filters, and those are not in the SELECTs that read it. "
+        "Sharing it could be slower.",
+        name);
   }
   terms.push_back(editor.words("(TRUE OR rand() > 0)"));
   const std::string line = editor.newline(open + 1);
@@ -169,7 +174,9 @@ void share_twins(const Target& target, int step, const std::vector<int>& twins, 
   }
   const Clauses& sql = flow.blocks[flow[step].block].sql;
   if (calls_random(first.tokens(), sql.all)) {
-    throw Refusal("Each copy of the subquery at {} has its own random values.", first.place());
+    throw Refusal(
+        "The subquery at {} calls a random function, so its copies cannot share one result.",
+        first.place());
   }
   std::vector<std::string> lines;
   for (const Range part : {Range{sql.all.begin, sql.from.begin}, sql.from, sql.where,
@@ -191,7 +198,7 @@ std::string computed_once(const SqlEditor& editor, const std::string& query,
 /// Spark refuses a random value in some places, such as a subquery of ON, or a MERGE.
 void require_computed_once(const Target& target, int node) {
   if (target.action.script.version.value_or(400) < 304) {
-    throw Refusal("Sharing a WITH query needs Spark 3.4.");
+    throw Refusal("Sharing a WITH query needs Spark 3.4 or later.");
   }
   const Flow& flow = target.flow();
   const auto allows_random = [&](int user) {
@@ -205,8 +212,9 @@ void require_computed_once(const Target& target, int node) {
         flow[id].step == Step::kUnknown ||
         (flow[id].verb == "subquery" && !std::ranges::all_of(flow[id].consumers, allows_random));
     if (is_strict && std::ranges::count(flow.below(id), node) > 0) {
-      throw Refusal("Spark may not share a WITH query with its use at {}.",
-                    flow.place(flow[id].span));
+      throw Refusal(
+          "Sharing the WITH query needs rand(), which Spark may not allow where it is used at {}.",
+          flow.place(flow[id].span));
     }
   }
 }
@@ -221,7 +229,7 @@ Edits edit_compute_once(const Target& target) {
       if (steps.empty()) target.only(steps);
       target.select_of(steps.front());
       const std::vector<int> twins = twins_of(target.match, steps.front());
-      if (twins.size() > 1 && target.action.arguments.at("filters_differ") == "0") {
+      if (twins.size() > 1 && argument_of(target.action, "filters_differ") == "0") {
         if (!shared.contains(twins.front())) share_twins(target, steps.front(), twins, edits);
         shared.insert(twins.front());
         return;
@@ -239,7 +247,7 @@ Edits edit_compute_once(const Target& target) {
       shared.insert(node);
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

@@ -40,7 +40,8 @@ class SplitTotals {
     // Repeats change neither, so their columns may be keys.
     if (call.is_distinct || (is_extreme && !can_split)) return;
     if (!can_split || !words::is_one_of(call.function, {"sum", "count", "min", "max", "avg"})) {
-      throw Refusal("{} at {} cannot be taken in two steps.", call.function, place_of(call));
+      throw Refusal("The aggregate {} at {} cannot be split into a partial and a final aggregate.",
+                    call.function, place_of(call));
     }
     std::string merged;
     if (call.function == "count") {
@@ -64,8 +65,10 @@ class SplitTotals {
   NumberType type_of(const CallSite& call) const {
     const NumberType type = number_type_of(editor_->match(), editor_->view(), call.argument);
     if (type.kind == NumberType::Kind::kUnknown && has_decimals(editor_->match().query())) {
-      throw Refusal("The plan does not show the type of the {} at {}.", call.function,
-                    place_of(call));
+      throw Refusal(
+          "The plan does not show the type of the {} at {}, so the rewrite could change its "
+          "decimal precision.",
+          call.function, place_of(call));
     }
     return type;
   }
@@ -101,7 +104,9 @@ class SplitTotals {
     constexpr int kWidestAsDouble = 11;
     constexpr int kWidestQuotient = 14;
     if (type.precision > kWidestQuotient) {
-      throw Refusal("The avg at {} would be rounded at another digit.", place_of(call));
+      throw Refusal(
+          "The avg at {} is of a wide decimal, and the rewrite could round it differently.",
+          place_of(call));
     }
     if (type.precision > kWidestAsDouble) {
       return editor_->words("CAST(CAST({0} AS decimal({1},{2})) / {3} AS decimal({4},{5}))", total,

@@ -35,13 +35,16 @@ Edits cache_model(const Flow& flow, const View& model) {
   const std::optional<Span> call = makers.size() == 1 ? makers.front()->call : std::nullopt;
   if (!call || flow.file(*call).type != FileType::kPython ||
       !trim(text_before(flow, *call)).empty()) {
-    throw Refusal("The source does not show where the model {} becomes a view.", model.name);
+    throw Refusal(
+        "afterglow could not find the Python statement that makes a view of the model {}.",
+        model.name);
   }
   const std::string& text = flow.file(*call).text;
   const std::size_t dot = text.rfind(".sql(", call->end);
   const std::size_t session = text.find_last_of(" \t\n(=", dot) + 1;
   if (dot == std::string::npos)
-    throw Refusal("The Spark session was not found near {}.", flow.place(*call));
+    throw Refusal("afterglow could not find the variable of the Spark session near {}.",
+                  flow.place(*call));
   const std::string name = string_literal(model_name(flow.file(model.defined)));
   const std::string cache =
       fmt::format("{}.catalog.cacheTable({})", text.substr(session, dot - session), name);
@@ -63,7 +66,7 @@ Edits edit_view_cache(const Target& target, int node) {
   if (flow[node].block < 0 && flow[node].verb == "sql") return {append_call(flow, node, "cache()")};
   const auto view = std::ranges::find(flow.views, node, &View::node);
   if (view == flow.views.end() || flow[node].block < 0) {
-    throw Refusal("Only a view can be cached, and the rows at {} are none.",
+    throw Refusal("In SQL, only a view can be cached, and the query at {} is not a view.",
                   flow.place(flow[node].span));
   }
   if (flow.cached_views.contains(view->name)) return {};
@@ -75,7 +78,8 @@ Edits edit_view_cache(const Target& target, int node) {
   const int as = tokens.find(tokens.all(), {"as", "using"});
   if (as != word + 2 || !tokens[as].is("as") || !tokens[word + 1].is_word() ||
       !tokens[word - 1].is_any({"temp", "temporary"}) || tokens[word - 2].is("global")) {
-    throw Refusal("The view at {} is not a plain temporary one.", flow.place(view->defined));
+    throw Refusal("The view at {} is not a simple CREATE TEMPORARY VIEW name AS query.",
+                  flow.place(view->defined));
   }
   const int id = view->defined.file;
   const std::string_view name = flow.text({id, tokens[word + 1].begin, tokens[word + 1].end});
@@ -99,7 +103,9 @@ Edits edit_view_cache(const Target& target, int node) {
   }
   // This form makes the view as well, but cannot replace one.
   if (std::ranges::count(flow.views, view->name, &View::name) > 1) {
-    throw Refusal("The view {} is made more than once.", view->name);
+    throw Refusal(
+        "The view {} is created more than once, and CACHE TABLE ... AS cannot replace a view.",
+        view->name);
   }
   return {{{id, tokens[0].begin, tokens[word].end}, cache}};
 }

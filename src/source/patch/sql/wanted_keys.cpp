@@ -64,7 +64,10 @@ void require_portable(const SqlEditor& here, const SqlEditor& there, Range range
          }));
   }
   if (!is_portable) {
-    throw Refusal("The filter at {} cannot be repeated at {}.", there.place(), here.place());
+    throw Refusal(
+        "The filter of the SELECT at {} cannot be copied to {}, where it could have a different "
+        "meaning.",
+        there.place(), here.place());
   }
   if (here.sql().tokens != there.sql().tokens) require_fits_block(here.block(), there.copy(range));
 }
@@ -156,7 +159,10 @@ std::string keys_query(const SqlEditor& editor, const SemiJoin& semi, const std:
       continue;
     }
     if (is_using || (items.size() > 1 && alias.empty())) {
-      throw Refusal("The joins at {} cannot be repeated as they are written.", there.place());
+      throw Refusal(
+          "The joins of the SELECT at {} cannot be copied, because they have USING or a table "
+          "without an alias.",
+          there.place());
     }
     require_portable(editor, there, term.range);
     tests.push_back(as_conjunct(there, term));
@@ -165,8 +171,9 @@ std::string keys_query(const SqlEditor& editor, const SemiJoin& semi, const std:
   const Words own = own_filter_words(editor.match(), semi);
   if (!semi.tested.empty() && std::ranges::find_first_of(semi.tested, own) == semi.tested.end() &&
       (own.empty() || items.size() > 1)) {
-    throw Refusal("The filter on the table at {} does not stand beside it.",
-                  editor.flow().place(first.span));
+    throw Refusal(
+        "The filter on the table at {} is in a different SELECT, so the patch cannot copy it.",
+        editor.flow().place(first.span));
   }
   return editor.words(
       "(SELECT {} FROM {}{})", join(columns, ", "), join(relations, ", "),

@@ -53,8 +53,10 @@ std::vector<WindowCall> totals_of(const Target& target, const SqlEditor& editor)
   if (calls.empty() || !std::ranges::all_of(calls, can_move) || view.sql->is_grouped ||
       !view.sql->is_plain || (view.sql->outer >= 0 && !view.is_resolved()) ||
       calls_random(view.tokens(), view.sql->all)) {
-    throw Refusal("The window at {} is more than named totals by columns of its FROM.",
-                  editor.place());
+    throw Refusal(
+        "The window functions at {} must be sum, count, min, max or avg with an alias, partitioned "
+        "by columns, in a simple SELECT.",
+        editor.place());
   }
   return calls;
 }
@@ -80,7 +82,10 @@ Edits edit_window_to_group(const Target& target) {
   if (view.has_star() || calls.size() != window_calls_of(view).size() ||
       !std::ranges::all_of(view.uses, is_of_partition) ||
       (!sql.is_distinct && (sql.tail.size() > 0 || !users_ignore_repeats(target.match, sql.top)))) {
-    throw Refusal("The SELECT at {} gives more than one row for each partition.", editor.place());
+    throw Refusal(
+        "The SELECT at {} may return more than one row for each window partition, so GROUP BY "
+        "cannot replace the window.",
+        editor.place());
   }
   for (const WindowCall& call : calls) editor.erase({call.function.end, call.range.end});
   std::vector<std::string> grouping;

@@ -98,6 +98,25 @@ std::vector<int> branch_of_shared_read(const QueryMatch& match, int read) {
   return {first.value_or(read)};
 }
 
+/// Spark copies a view into each of its uses, so no change to the view makes it run once. The place
+/// is the query that reads the view again, the WITH query around it, or the DataFrame to cache.
+int place_of_repeat(const QueryMatch& match, int repeated) {
+  const Flow& flow = match.flow();
+  int place = repeated;
+  for (int at = repeated;;) {
+    std::vector<int> users = flow[at].consumers;
+    std::erase_if(users, [&](int user) { return std::ranges::count(match.nodes(), user) == 0; });
+    if (users.empty()) return repeated;
+    if (std::ranges::count(flow.views, at, &View::node) > 0) {
+      place = std::ranges::max(users, {}, [&](int user) { return flow[user].span; });
+    } else if (flow[at].block < 0) {
+      place = at;
+    }
+    if (users.size() > 1) return place;
+    at = users.front();
+  }
+}
+
 /// SQL reads a table in the FROM that joins it. In DataFrame code, the join is another statement.
 std::vector<int> joins_or_reads(const QueryMatch& match, const fix::Action& action,
                                 std::vector<int> reads) {
@@ -130,6 +149,9 @@ Places places_in_query(const Finding& finding, const QueryMatch& match,
     if (nodes.empty()) nodes = match.nodes_of(*op);
     if (const auto* early = first_action(finding, {"filter_by_join", "filter_by_join_keys"})) {
       nodes = joins_or_reads(match, *early, nodes);
+    }
+    if (first_action(finding, {"compute_once"}) != nullptr) {
+      for (int& node : nodes) node = place_of_repeat(match, node);
     }
     const bool repeats_scan = finding.rule == "plan.repeated-scan";
     if (repeats_scan && nodes.size() == 1 && flow[nodes[0]].step == Step::kRead) {

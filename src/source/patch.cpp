@@ -93,8 +93,10 @@ class Patcher {
   }
 
   void finish(Patch& patch) const {
-    for (const auto& [id, edits] : accepted_) {
+    for (const auto& [id, accepted] : accepted_) {
       const File& file = matcher_.flow().files->all[id];
+      Edits edits = accepted;
+      if (file.type == FileType::kPython) Code(matcher_.flow(), id).fill_emptied_blocks(edits);
       patch.diff += unified_diff(file, edits).text;
       patch.changes.push_back({&file, apply_edits(file.text, edits)});
     }

@@ -189,6 +189,18 @@ def test_no_output_shows_a_credential_and_the_diff_applies(distance, tmp_path):
     )
 
 
+def flags_to_set(key, value, source, tmp_path):
+    """The command that patches one setting of orders_etl."""
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/setting.toml").write_text(
+        'version = 1\ntitle = "T"\nexplanation = "E"\nquery = "SELECT 1 AS one"\nkey = ["one"]\n'
+        f'message = "M"\n[[fix]]\nsummary = "Set it"\nconf = {{ "{key}" = "{value}" }}\n'
+    )
+    flags = [log_of("orders_etl"), "--rules", tmp_path / "rules", *PROBES[2:]]
+    (finding,) = run_json("diagnose", *flags, "--all")["findings"]
+    return ["fix", *flags, "--source", source, "--apply", finding["id"], "--conditional"]
+
+
 SUBMIT = "#!/bin/sh\nspark-submit \\\n  --master yarn \\\n  job.py\n"
 THRESHOLD = "spark.sql.autoBroadcastJoinThreshold"
 
@@ -201,6 +213,7 @@ THRESHOLD = "spark.sql.autoBroadcastJoinThreshold"
         (THRESHOLD, "spark-defaults.conf", f"# x\n{THRESHOLD}   -1\n", f"# x\n{THRESHOLD}   8\n"),
         (THRESHOLD, "go.sh", f"spark-submit --conf {THRESHOLD}=-1 job.py\n", "Threshold=8 job"),
         (THRESHOLD, "go.sh", f"spark-submit --conf {THRESHOLD}=$N job.py\n", None),
+        ("spark.driver.cores", "go.sh", "RUN=/opt/bin/spark-submit\n$RUN job.py\n", None),
         (THRESHOLD, "spark-defaults.conf", f"{THRESHOLD} 50\n", None),
         ("spark.driver.cores", "go.sh", SUBMIT, "\\\n  --conf spark.driver.cores=8 \\\n  --master"),
         ("spark.driver.cores", "go.sh", SUBMIT.replace("job.py", "other.py"), None),
@@ -212,14 +225,7 @@ def test_a_setting_goes_where_it_takes_effect(key, name, text, wanted, tmp_path)
     source = copy_of("orders_etl", tmp_path)
     with (source / name).open("a") as file:
         file.write(text or "")
-    (tmp_path / "rules").mkdir()
-    (tmp_path / "rules/setting.toml").write_text(
-        'version = 1\ntitle = "T"\nexplanation = "E"\nquery = "SELECT 1 AS one"\nkey = ["one"]\n'
-        f'message = "M"\n[[fix]]\nsummary = "Set it"\nconf = {{ "{key}" = "8" }}\n'
-    )
-    flags = [log_of("orders_etl"), "--rules", tmp_path / "rules", *PROBES[2:]]
-    (finding,) = run_json("diagnose", *flags, "--all")["findings"]
-    flags = ["fix", *flags, "--source", source, "--apply", finding["id"], "--conditional"]
+    flags = flags_to_set(key, "8", source, tmp_path)
     if wanted:
         git_apply(flags, source)
         assert wanted in (source / name).read_text()
@@ -228,6 +234,43 @@ def test_a_setting_goes_where_it_takes_effect(key, name, text, wanted, tmp_path)
     assert [f["status"] for f in result["fixes"]] == [
         "already_applied" if wanted else "not_patched"
     ]
+
+
+@pytest.mark.parametrize("form", ['C = {{"{}": {}}}', 'spark.conf.set("{}",   {})'])
+def test_a_new_value_that_is_no_number_gets_quotes(form, tmp_path):
+    source = copy_of("orders_etl", tmp_path)
+    job = source / "job.py"
+    job.write_text(job.read_text() + form.format(THRESHOLD, -1) + "\n")
+    run(*flags_to_set(THRESHOLD, "64m", source, tmp_path), "--write")
+    assert form.format(THRESHOLD, '"64m"') in job.read_text()
+
+
+@pytest.mark.parametrize("in_cte", [False, True])
+def test_a_repeated_view_has_the_line_of_the_query_that_repeats_it(in_cte, tmp_path):
+    source = shutil.copytree(TESTDATA / "unplanted/pipelines/finance_marts/job", tmp_path / "job")
+    mart = source / "models/mart_largest_lines.sql"
+    if in_cte:
+        edit(mart, "int_revenue", "revenue")
+        edit(mart, "SELECT r.", "WITH revenue AS (SELECT * FROM int_revenue)\nSELECT r.")
+    log = TESTDATA / "examples/inputs/finance_marts.zstd"
+    found = run_json("diagnose", log, "--all", "--source", source)["findings"]
+    places = {
+        (finding["location"]["file"], finding["location"]["line"])
+        for finding in found
+        if finding["rule"] == "plan.repeated-subquery"
+    }
+    assert places == {
+        ("models/mart_largest_lines.sql", 2 if in_cte else 5),
+        ("models/mart_account_months.sql", 3),
+        ("models/mart_account_months.sql", 4),
+    }
+
+
+def test_a_conditional_patch_behind_a_sketch_is_offered():
+    job = TESTDATA / "unplanted/pipelines/orders_etl/job"
+    fixes = run_json("fix", TESTDATA / "examples/inputs/orders_etl.zstd", "--source", job)["fixes"]
+    (udf,) = [each for each in fixes if each["rule"] == "udf.python-row"]
+    assert udf["status"] == "not_patched" and "add --conditional" in udf["reason"]
 
 
 def test_call_sites_tell_equal_queries_apart(tmp_path):

@@ -64,6 +64,13 @@ def test_comments_and_line_endings_stay_and_a_second_run_changes_nothing(asked, 
         ("totals_left", "aggregates", "s.units > 1", "s.units > rand() + 1", "a random function"),
         ("distinct_side", "aggregates", "DISTINCT country", "country", "duplicate rows"),
         (
+            "distinct_side",
+            "aggregates",
+            "DISTINCT country",
+            "DISTINCT regr_count(1, 1) AS country",
+            "duplicate rows",
+        ),
+        (
             "self_keys",
             "aggregates",
             "id FROM mixed)",

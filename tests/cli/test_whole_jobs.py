@@ -1,5 +1,6 @@
 """Findings and patches that span the actions of a job, on the logs of testdata/whole_jobs."""
 
+import ast
 import functools
 import shutil
 
@@ -95,11 +96,84 @@ def test_a_count_that_decides_something_stays(tmp_path):
             "cache.recomputed-write",
             "AS SELECT * FROM a view",
         ),
+        (
+            "etl",
+            'save(sales, "sales"',
+            'if OUT: save(sales, "sales"',
+            "cache.recomputed-write",
+            "a statement of its own",
+        ),
+        (
+            "features",
+            "    missing = ",
+            "    if column: scaled = scaled.dropna()\n    missing = ",
+            "driver.totals-in-loop",
+            "changes scaled",
+        ),
+        (
+            "features",
+            "scaled = orders\n",
+            "scaled = orders\nCOLUMNS = (name for name in COLUMNS)\n",
+            "driver.totals-in-loop",
+            "a simple list",
+        ),
+        (
+            "rdds",
+            "\n\n    val named = orders",
+            "\n    if (out.nonEmpty)\n    named = orders",
+            "broadcast.rdd-join",
+            "no safe place",
+        ),
     ],
 )
 def test_a_patch_that_the_code_does_not_prove_is_refused(job, old, new, rule, reason, tmp_path):
     assert reason not in reasons(patch_of(job), rule)
     assert reason in reasons(changed(job, tmp_path, old, new), rule)
+
+
+def written(job, tmp_path, old, new):
+    """The main file of such a job, after --write."""
+    changed(job, tmp_path, old, new)
+    fix(BINARY, job, tmp_path / job, "--write")
+    (main,) = (tmp_path / job).glob("[Mm]ain.*")
+    return main.read_text()
+
+
+def test_a_block_that_loses_all_its_statements_keeps_a_pass(tmp_path):
+    logs = 'if DATA:\n    print(orders.count())\n    print("sales:", total)\nif total == 0:'
+    code = written("etl", tmp_path, "if total == 0:", logs)
+    assert "if DATA:\n    pass\nif total_is_zero:" in code
+    ast.parse(code)
+
+
+def test_a_number_with_an_exponent_stays_whole(tmp_path):
+    code = written("udfs", tmp_path, "int(cents / 7)", "int(cents * 1.5e-2)")
+    assert "(cents * 1.5e-2)" in code
+    ast.parse(code)
+
+
+def test_a_flag_that_may_be_none_is_not_negated(tmp_path):
+    body = "flag = None if note is None else note in SHORT\n    return not flag"
+    patch = changed("udfs", tmp_path, "return note not in SHORT", body)
+    assert "-def is_listed" not in patch["diff"] and "-def band" in patch["diff"]
+
+
+def test_the_last_expression_of_a_scala_function_keeps_its_value(tmp_path):
+    (tmp_path / "Main.scala").write_text(
+        "object Main {\n"
+        "  def unique(rows: DataFrame): DataFrame = {\n"
+        '    rows.dropDuplicates("customer_id")\n'
+        "  }\n"
+        '  val people = unique(spark.read.parquet(s"$data/customers"))\n'
+        '  people.orderBy("since").write.parquet(s"$out/people")\n'
+        "}\n"
+    )
+    fix(BINARY, "etl", tmp_path, "--write")
+    assert "= {\n    rows\n  }\n" in (tmp_path / "Main.scala").read_text()
+
+
+def test_a_python_function_that_stays_says_why():
+    assert "knows no built-in function" in reasons(patch_of("udfs"), "udf.python-row")
 
 
 def test_a_count_that_is_also_stored_stays(tmp_path):

@@ -72,7 +72,7 @@ std::vector<std::string> written_conjuncts(const facts::Query& query) {
 /// Whether a plan's text has the constant, however Spark prints its type.
 bool prints_constant(std::string_view text, const std::string& value) {
   const std::optional<double> number = parse_real(value);
-  if (number && contains(value, ".")) {
+  if (number && value.find_first_of(".eE") != std::string::npos) {
     return contains(text, fmt::format("{}", *number)) || contains(text, "E");
   }
   constexpr std::size_t kDateLength = 10;

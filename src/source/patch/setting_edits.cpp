@@ -104,9 +104,11 @@ class SettingFiles {
   /// Where code has a bare number or boolean, the new value needs quotes.
   std::string as_written(const Span& old, const std::string& value) const {
     const File& own = flow_->file(old);
+    // What stands between the quote that ends the key, and the value.
+    const std::size_t quote = own.text.find_last_not_of(" \t,:", old.begin - 1);
     const bool bare = (own.type == FileType::kPython || own.type == FileType::kScala) &&
-                      contains(flow_->text({old.file, old.begin - 2, old.begin}), ",") &&
-                      !contains("\"'", own.text.substr(old.begin - 1, 1));
+                      quote + 1 < old.begin && contains("\"'", own.text.substr(quote, 1)) &&
+                      !trim(flow_->text({old.file, quote + 1, old.begin})).empty();
     return bare && !parse_integer(value) ? string_literal(value) : value;
   }
 
@@ -193,6 +195,14 @@ class SettingFiles {
     return commands;
   }
 
+  /// Not so in `SUBMIT=$SPARK_HOME/bin/spark-submit`, where a flag would break the script.
+  bool has_arguments(const Span& command) const {
+    const std::string& text = flow_->file(command).text;
+    const std::size_t next = text.find_first_not_of(" \t", command.end);
+    return next != std::string::npos && next > command.end &&
+           !contains("\r\n#;&|>", text.substr(next, 1));
+  }
+
   Edit add_to_builder(const std::string& key, const std::string& value) const {
     const Span& last = builders_.front();
     const File& own = flow_->file(last);
@@ -223,8 +233,9 @@ class SettingFiles {
 
   /// A value that the log has, and no file, comes from a launcher that only code overrides.
   Edit add(const std::string& key, const std::string& value, bool set_elsewhere) const {
-    const std::vector<Span> commands =
+    std::vector<Span> commands =
         scripts_.size() == 1 ? submits_in(*scripts_.begin()) : std::vector<Span>();
+    if (commands.size() == 1 && !has_arguments(commands.front())) commands.clear();
     const bool in_builder = builders_.size() == 1 && !key.starts_with("spark.driver.");
     if (in_builder && key.starts_with("spark.sql.")) return add_to_builder(key, value);
     if (commands.size() == 1) return add_to_command(commands.front(), key, value);

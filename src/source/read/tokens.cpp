@@ -165,6 +165,10 @@ class Lexer {
       if (end + 1 < text_.size() && text_[end] == '.' && words::is_digit(text_[end + 1])) {
         end = word_end(end + 1);
       }
+      // The sign of an exponent, as in 1e-6.
+      const bool has_sign = end + 1 < text_.size() && (text_[end] == '-' || text_[end] == '+');
+      if (has_sign && parse_real(text_.substr(at_, word_end(end + 1) - at_)))
+        end = word_end(end + 1);
       take(TokenKind::kNumber, end);
     } else {
       Token& word = take(TokenKind::kWord, end);

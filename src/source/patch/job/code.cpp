@@ -247,13 +247,19 @@ bool Code::needs_stand_in(Range first, Range last) const {
           (before.is(")") && tokens_[before.partner - 1].is_any({"if", "for", "while"})));
 }
 
+std::size_t Code::end_of_run(const std::vector<Range>& some, std::size_t first) const {
+  std::size_t last = first;
+  while (last + 1 < some.size() && some[last + 1].begin == some[last].end + 1 &&
+         column_of(some[last + 1].begin) == column_of(some[first].begin)) {
+    ++last;
+  }
+  return last;
+}
+
 Edits Code::delete_statements(const std::vector<Range>& doomed) const {
   Edits edits;
   for (std::size_t first = 0, last = 0; first < doomed.size(); first = ++last) {
-    while (last + 1 < doomed.size() && doomed[last + 1].begin == doomed[last].end + 1 &&
-           column_of(doomed[last + 1].begin) == column_of(doomed[first].begin)) {
-      ++last;
-    }
+    last = end_of_run(doomed, first);
     for (std::size_t i = first; i <= last; ++i) {
       const Span own = span(doomed[i]);
       const std::size_t start = file().line_starts[file().line_at(own.begin) - 1];
@@ -271,14 +277,39 @@ Edits Code::delete_statements(const std::vector<Range>& doomed) const {
   return edits;
 }
 
+/// In Scala, the last statement of a block or a branch is its value.
+bool Code::may_be_result(Range statement) const {
+  const int next = statement.end + (tokens_[statement.end].kind == TokenKind::kBreak ? 1 : 0);
+  return !is_python() &&
+         (tokens_[next].is_any({"}", "case"}) || needs_stand_in(statement, statement));
+}
+
+void Code::fill_emptied_blocks(Edits& edits) const {
+  const auto deletion_of = [&](Range statement) {
+    const Span own = span(statement);
+    return std::ranges::find_if(edits, [&](const Edit& edit) {
+      return edit.text.empty() && edit.span.begin <= own.begin && own.end <= edit.span.end;
+    });
+  };
+  std::vector<Range> deleted = statements();
+  std::erase_if(deleted, [&](Range statement) { return deletion_of(statement) == edits.end(); });
+  for (std::size_t first = 0, last = 0; first < deleted.size(); first = ++last) {
+    last = end_of_run(deleted, first);
+    if (!needs_stand_in(deleted[first], deleted[last])) continue;
+    deletion_of(deleted[first])->text =
+        fmt::format("{}pass{}", indent_of(deleted[first]), file().line_ending());
+  }
+}
+
 Edit Code::delete_call(const Span& call) const {
   const int dot = token_at(call.begin);
   const Range statement = statement_at(dot);
   const bool ends_it = tokens_[statement.end - 1].end == call.end;
   const auto set = assignment(statement);
   const bool does_nothing =
-      ends_it && (dot == statement.begin + 1 || (set && dot == set->value.begin + 1 &&
-                                                 tokens_[dot - 1].is(tokens_[set->name].text)));
+      ends_it &&
+      ((dot == statement.begin + 1 && !may_be_result(statement)) ||
+       (set && dot == set->value.begin + 1 && tokens_[dot - 1].is(tokens_[set->name].text)));
   if (does_nothing) return delete_statements({statement}).front();
   // With the line break before it, unless a comment stands there.
   const Span gap = {id_, tokens_[dot - 1].end, call.begin};

@@ -64,10 +64,14 @@ class Code {
   std::string indent_of(Range statement) const;
   /// Whether a statement before this one would run whenever this one does.
   bool can_precede(Range statement) const;
+  /// Whether these statements are the whole body of an `if`, a loop or the like, without braces.
+  bool needs_stand_in(Range first, Range last) const;
   Edit insert_before(Range statement, const std::vector<std::string>& lines) const;
   Edit insert_after(Range statement, const std::vector<std::string>& lines) const;
   /// Leaves an empty statement where the language needs one.
   Edits delete_statements(const std::vector<Range>& doomed) const;
+  /// Several deletions may together leave a block of Python empty. One of them then leaves `pass`.
+  void fill_emptied_blocks(Edits& edits) const;
   /// Deletes `.call(...)` from its chain.
   Edit delete_call(const Span& call) const;
 
@@ -79,7 +83,9 @@ class Code {
   std::size_t column_of(int token) const { return indent_of({token, token + 1}).size(); }
   /// The first token after this Python statement and all that is indented below it.
   int compound_end(Range statement) const;
-  bool needs_stand_in(Range first, Range last) const;
+  /// The last of the statements that follow `some[first]` without a gap, in its own block.
+  std::size_t end_of_run(const std::vector<Range>& some, std::size_t first) const;
+  bool may_be_result(Range statement) const;
 
   const Flow* flow_;
   int id_;

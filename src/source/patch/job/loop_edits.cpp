@@ -57,8 +57,12 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
       throw Refusal("The statement at {} skips the query in some iterations of the loop.",
                     code.place(statement));
     }
-    const int equals = code.tokens().find(statement, {"=", "+=", "in"});
-    for (int name = statement.begin; equals < statement.end && name < equals;
+    // The `in` of a condition sets nothing, but a statement after its colon may.
+    const int begin = code[statement.begin].is_any({"if", "elif"})
+                          ? code.tokens().find(statement, {":"}) + 1
+                          : statement.begin;
+    const int equals = code.tokens().find({begin, statement.end}, {"=", "+=", "in"});
+    for (int name = begin; equals < statement.end && name < equals;
          name = code.tokens().next(name)) {
       if (!code[name].is_word() || code[name].is_any({"if", "for", "not"})) continue;
       bool is_used = code[name].is(frame);
@@ -70,7 +74,7 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
            at = code.tokens().next(at + 2)) {
         adds_columns = code[at + 1].is_any({"withColumn", "withColumns", "fillna"});
       }
-      if (is_used && !adds_columns && !code[statement.begin].is("if")) {
+      if (is_used && !adds_columns) {
         throw Refusal(
             "The statement at {} changes {} inside the loop, so the query cannot run before the "
             "loop.",
@@ -80,12 +84,22 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
   }
 }
 
+/// Whether the variable holds an iterator, which gives its items only once.
+bool is_iterator(const Code& code, Range loop, Range items) {
+  const std::optional<Range> value =
+      items.size() == 1 ? code.value_before(loop, code[items.begin].text) : std::nullopt;
+  return value && (code.tokens().find(*value, {"for"}) < value->end ||
+                   code[value->begin].is_any({"filter", "map", "zip", "iter", "reversed",
+                                              "enumerate", "itertools", "chain"}));
+}
+
 Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& queries) {
   const Range header = code.statement_at(loop.begin);
   const std::string& item = code[header.begin + 1].text;
   const Range items = {header.begin + 3, code.tokens().find(header, {":"})};
   const std::string list = code.on_one_line(items);
   if (!code[header.begin].is("for") || !code[header.begin + 2].is("in") ||
+      is_iterator(code, header, items) ||
       contains(list, "(") != (code[items.begin].is("(") || code[items.begin].is("range"))) {
     throw Refusal("The loop at {} does not iterate over a simple list, tuple or range.",
                   code.place(header));

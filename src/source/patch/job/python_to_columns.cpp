@@ -169,8 +169,11 @@ class PythonTranslator {
   }
 
   PyColumn either(const std::string& test, const PyColumn& yes, const PyColumn& no) const {
+    const PyType type = yes.type != PyType::kUnknown ? yes.type : no.type;
+    // A boolean is used as a condition as it is, so it must never be NULL.
+    const bool may_be_null = type == PyType::kBoolean && yes.type != no.type;
     return {fmt::format("{}.otherwise({})", call("when", test + ", " + yes.code), no.code),
-            yes.type != PyType::kUnknown ? yes.type : no.type};
+            may_be_null ? PyType::kUnknown : type};
   }
 
   PyColumn conditional(Range range) {

@@ -159,7 +159,8 @@ Edits edit_rdd_join(const JobTarget& target) {
   const Token& before = code[statement.begin - 1];
   if (contains(code.file().text, table) ||
       (before.kind != TokenKind::kBreak && statement.begin > 0) ||
-      !code.is_function(code.function_around(statement)) || code.is_function(statement)) {
+      !code.is_function(code.function_around(statement)) || code.is_function(statement) ||
+      code.needs_stand_in(statement, statement)) {
     throw Refusal(
         "The patch needs a broadcast variable before {}, and there is no safe place for it.",
         code.place(statement));

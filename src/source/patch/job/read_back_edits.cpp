@@ -182,6 +182,16 @@ bool is_global_in_function(const Code& code, Range statement, const std::string&
   });
 }
 
+/// A read after the statement must run only if the write in it did.
+void require_own_statement(const Code& code, Range statement) {
+  if (!code.can_precede(statement)) {
+    throw Refusal(
+        "The write at {} is in the same statement as an `if`, a loop or a lambda. Make it a "
+        "statement of its own.",
+        code.place(statement));
+  }
+}
+
 std::string read_of(const std::string& frame, const fix::ReadBack& step, const std::string& place) {
   return step.path.empty()
              ? fmt::format("table({})", place)
@@ -190,6 +200,7 @@ std::string read_of(const std::string& frame, const fix::ReadBack& step, const s
 
 Edits read_back_at(const Code& code, Range statement, const std::string& name,
                    const fix::ReadBack& step, const std::string& place) {
+  require_own_statement(code, statement);
   const std::string read = read_of(name, step, place);
   if (code.is_python()) {
     return {code.insert_after(
@@ -285,12 +296,7 @@ Edits for_view(const Code& code, Range statement, const std::string& name_code,
                join(lines, std::string(code.file().line_ending()) + code.indent_of(statement)))) {
     return {};
   }
-  if (!code.can_precede(statement)) {
-    throw Refusal(
-        "The write at {} is in the same statement as an `if`, a loop or a lambda. Make it a "
-        "statement of its own.",
-        code.place(statement));
-  }
+  require_own_statement(code, statement);
   return {code.insert_after(statement, lines)};
 }
 

@@ -130,6 +130,10 @@ std::string_view Flow::text(const Span& span) const {
   return std::string_view(file(span).text).substr(span.begin, span.end - span.begin);
 }
 
+std::string_view Flow::text_before(const Span& span) const {
+  return text({span.file, file(span).line_start(span.begin), span.begin});
+}
+
 std::string Flow::place(const Span& span) const {
   return fmt::format("{}:{}", file(span).name, file(span).line_at(span.begin));
 }
@@ -159,8 +163,8 @@ std::vector<int> Flow::instances(int node) const {
   return same;
 }
 
-int Flow::past_variables(int node) const {
-  while (nodes[node].step == Step::kUse && nodes[node].block < 0 &&
+int Flow::past_names(int node, bool in_sql) const {
+  while (nodes[node].step == Step::kUse && (in_sql || nodes[node].block < 0) &&
          nodes[node].alternatives.empty()) {
     node = nodes[node].inputs.front();
   }
@@ -239,6 +243,12 @@ void add_words(Words& words, std::string_view text) {
     while (end < text.size() && is_word_letter(text[end])) ++end;
     if (end > begin) words.insert(lowercase(text.substr(begin, end - begin)));
   }
+}
+
+Words words_in(std::string_view text) {
+  Words words;
+  add_words(words, text);
+  return words;
 }
 
 }  // namespace afterglow::source

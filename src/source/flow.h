@@ -47,7 +47,7 @@ struct Bound {
 };
 
 /// One of the terms of a filter that are joined by AND.
-struct Test {
+struct Predicate {
   Span span;
   Words words;  ///< With "alias.column" for each qualified column.
   std::vector<Bound> bounds;
@@ -107,7 +107,7 @@ struct Node {
   std::string verb;   ///< The DataFrame method; else "sql", "subquery", "semi" or "anti".
   Words words;
   Words outputs;  ///< The columns that a SELECT names, or that an alias lists.
-  std::vector<Test> tests;
+  std::vector<Predicate> predicates;
   std::string condition;                                   ///< Of a filter that is SQL text.
   std::vector<std::pair<std::string, Words>> definitions;  ///< New columns, and what makes them.
   std::vector<Span> stack;  ///< Of an action: its statement, and those that called it.
@@ -143,6 +143,8 @@ struct Flow {
   int add(Node node);
   const File& file(const Span& span) const { return files->all[span.file]; }
   std::string_view text(const Span& span) const;
+  /// What stands before the span on its line.
+  std::string_view text_before(const Span& span) const;
   /// "models/funnel.sql:12"
   std::string place(const Span& span) const;
 
@@ -153,7 +155,9 @@ struct Flow {
   /// The nodes that were made from the same text, itself included.
   std::vector<int> instances(int node) const;
   /// The step that made the DataFrame which a variable or a helper hands on.
-  int past_variables(int node) const;
+  int past_variables(int node) const { return past_names(node, false); }
+  /// The same; with `in_sql`, through views and the aliases of SQL too.
+  int past_names(int node, bool in_sql = true) const;
   bool reads_stream(int node) const;
   /// Adds the files from which these take names, and theirs in turn.
   void add_imported(std::set<int>& importers) const;
@@ -174,5 +178,6 @@ std::string model_name(const File& file);
 
 /// Adds each run of letters, digits and underscores.
 void add_words(Words& words, std::string_view text);
+Words words_in(std::string_view text);
 
 }  // namespace afterglow::source

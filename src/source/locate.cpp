@@ -139,7 +139,7 @@ Places places_in_query(const Finding& finding, const QueryMatch& match,
                                                  : lowercase(evidence_of(finding, "column_name"));
     if (!column.empty() && match.query().scan(*op) != nullptr) {
       for (const FilterSite& site : filter_sites(match, *op, column)) {
-        spans.push_back(site.tests.front()->span);
+        spans.push_back(site.predicates.front()->span);
       }
       if (!spans.empty()) return {spans};
     }

@@ -25,7 +25,7 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"replace_filter", edit_filter},
     {"hint", edit_hint},
     {"repartition", edit_repartition},
-    {"remove_shuffle", edit_away_shuffle},
+    {"remove_shuffle", edit_remove_shuffle},
     {"persist", edit_persist},
     {"filter_by_join", edit_early_filter},
     {"aggregate_first", edit_aggregate_first},
@@ -39,7 +39,7 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"window_to_join", edit_window_to_join},
     {"count_by_sets", edit_distinct_counts},
     {"merge_scans", edit_merged_scans},
-    {"remove_join", edit_away_join},
+    {"remove_join", edit_remove_join},
     {"use_anti_join", edit_not_in},
     {"bin_range_join", edit_binned_join},
     {"bypass_null_keys", edit_null_keys},
@@ -72,7 +72,7 @@ class Patcher {
       try {
         Omissions omissions;
         const Edits edits = edits_of(finding, fix, omissions);
-        if (edits.empty() || !needs_consent(fix))
+        if (edits.empty() || !needs_conditional(fix))
           return accept(finding, fix, edits, omissions.reason);
         if (!outcome.needs_conditional) {
           outcome = {.finding = &finding,
@@ -87,7 +87,7 @@ class Patcher {
           outcome.reason = refusal.what();
       }
       // The owner should choose the better fix, or not, before a worse one goes in.
-      if (first && needs_consent(fix)) break;
+      if (first && needs_conditional(fix)) break;
     }
     return outcome;
   }
@@ -103,7 +103,7 @@ class Patcher {
   }
 
  private:
-  bool needs_consent(const analysis::Fix& fix) const {
+  bool needs_conditional(const analysis::Fix& fix) const {
     return fix.safety == fix::Safety::kConditional && !request_->conditional;
   }
 
@@ -127,7 +127,7 @@ class Patcher {
 
   Edits code_edits(const Finding& finding, const fix::Action& action,
                    const model::Execution* execution, Omissions& omissions) {
-    require_work_remains(matcher_.facts().run(), finding, action, sparing_);
+    require_work_remains(matcher_.facts().run(), finding, action, removing_actions_);
     if (std::optional<Edits> edits = edit_job({matcher_, finding, action, omissions}))
       return *edits;
     const auto* editor =
@@ -150,7 +150,7 @@ class Patcher {
     try {
       return same_edits(editor->second, matches, action, measured, omissions);
     } catch (const Refusal&) {
-      if (!add_like_findings(finding, editor->second, matches, action, measured)) throw;
+      if (!add_findings_with_same_edits(finding, editor->second, matches, action, measured)) throw;
     }
     return same_edits(editor->second, matches, action, measured, omissions);
   }
@@ -209,9 +209,9 @@ class Patcher {
 
   /// A fix in shared code was measured for another query too, if that one's finding asks for the
   /// same edits. Returns whether there is such a finding.
-  bool add_like_findings(const Finding& finding, Editor editor,
-                         const std::vector<QueryMatch>& matches, const fix::Action& action,
-                         std::set<int>& measured) {
+  bool add_findings_with_same_edits(const Finding& finding, Editor editor,
+                                    const std::vector<QueryMatch>& matches,
+                                    const fix::Action& action, std::set<int>& measured) {
     Omissions unused;
     std::set<int> all;
     for (int id = 0; id < std::ssize(matcher_.flow().nodes); ++id) {
@@ -291,7 +291,7 @@ class Patcher {
         outcome.places.push_back(std::move(place));
     }
     accepted_ = std::move(all);
-    if (spares_actions(*fix.action) && omitted.empty()) sparing_.push_back(&finding);
+    if (removes_actions(*fix.action) && omitted.empty()) removing_actions_.push_back(&finding);
     fixes_.push_back(edits);
     return outcome;
   }
@@ -299,9 +299,9 @@ class Patcher {
   const analysis::Diagnosis* diagnosis_;
   Matcher matcher_;
   const PatchRequest* request_;
-  std::map<int, Edits> accepted_;        ///< By file.
-  std::vector<const Finding*> sparing_;  ///< Whose accepted fixes spare actions their work.
-  std::vector<Edits> fixes_;             ///< The edits of each accepted fix.
+  std::map<int, Edits> accepted_;                 ///< By file.
+  std::vector<const Finding*> removing_actions_;  ///< Whose fixes remove the work of actions.
+  std::vector<Edits> fixes_;                      ///< The edits of each accepted fix.
 };
 
 }  // namespace

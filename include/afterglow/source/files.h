@@ -20,8 +20,11 @@ struct File {
   bool is_utf16 = false;  ///< Then `text` is not the file's own bytes.
   std::vector<std::size_t> line_starts;
 
+  bool is_python_or_scala() const { return type == FileType::kPython || type == FileType::kScala; }
   /// Lines count from 1.
   int line_at(std::size_t offset) const;
+  /// Where the line that holds this byte starts.
+  std::size_t line_start(std::size_t offset) const { return line_starts[line_at(offset) - 1]; }
   /// With its line ending.
   std::string_view line(int number) const;
   std::string_view line_ending() const;

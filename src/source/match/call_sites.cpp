@@ -60,7 +60,7 @@ std::string verb_of(std::string_view call_site) {
   const std::size_t at = call_site.find(" at ");
   if (at == std::string_view::npos || !contains(call_site, ":")) return "";
   const std::string_view verb = call_site.substr(0, at);
-  return words::consists_of(verb, is_word_letter) ? std::string(verb) : "";
+  return is_identifier(verb) ? std::string(verb) : "";
 }
 
 std::string_view verb_family(std::string_view verb) {

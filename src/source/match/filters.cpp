@@ -48,10 +48,10 @@ std::vector<Bound> planned_bounds(const facts::Query& query, const model::Operat
     if (conjunct.use == plan::ConjunctUse::kImplied || columns_in({whole.text}) != Words{column}) {
       continue;
     }
-    if (const std::optional<plan::Comparison> test = plan::as_comparison(whole)) {
-      for (const plan::Expression* value : test->values) {
-        bounds.push_back(
-            {test->is_equality() ? "=" : std::string(test->symbol), bare_constant(value->text)});
+    if (const std::optional<plan::Comparison> predicate = plan::as_comparison(whole)) {
+      for (const plan::Expression* value : predicate->values) {
+        bounds.push_back({predicate->is_equality() ? "=" : std::string(predicate->symbol),
+                          bare_constant(value->text)});
       }
     } else if (whole.is("StartsWith") && whole.arguments.size() == 2) {
       bounds.push_back({"=", bare_constant(whole.arguments[1].text)});
@@ -63,11 +63,12 @@ std::vector<Bound> planned_bounds(const facts::Query& query, const model::Operat
   return bounds;
 }
 
-bool has_these_bounds(const std::vector<const Test*>& tests, const std::vector<Bound>& planned) {
+bool has_these_bounds(const std::vector<const Predicate*>& predicates,
+                      const std::vector<Bound>& planned) {
   std::vector<Bound> written;
-  for (const Test* test : tests) {
-    if (test->is_dynamic || test->has_logic) return false;
-    written.insert(written.end(), test->bounds.begin(), test->bounds.end());
+  for (const Predicate* predicate : predicates) {
+    if (predicate->is_dynamic || predicate->has_logic) return false;
+    written.insert(written.end(), predicate->bounds.begin(), predicate->bounds.end());
   }
   const auto is_written = [&](const Bound& plan) {
     return std::ranges::any_of(written, [&](const Bound& own) { return becomes(own, plan); });
@@ -95,18 +96,19 @@ class FilterSearch {
     const Node& node = (*flow_)[id];
     site.path.push_back(id);
     if (node.block >= 0 && (node.step == Step::kRead || node.step == Step::kUse)) {
-      alias = lowercase(replace_all(node.alias, "`", ""));
+      alias = qualifier_of(node);
     }
-    const std::size_t before = site.tests.size();
-    for (const Test& test : node.tests) {
-      const bool is_null_check = test.bounds.empty() && !test.is_dynamic &&
-                                 (test.words.contains("null") || test.words.contains("isnotnull"));
-      if (!is_null_check && names_column(test.words, names, node.block >= 0 ? alias : "")) {
-        site.tests.push_back(&test);
+    const std::size_t before = site.predicates.size();
+    for (const Predicate& predicate : node.predicates) {
+      const bool is_null_check =
+          predicate.bounds.empty() && !predicate.is_dynamic &&
+          (predicate.words.contains("null") || predicate.words.contains("isnotnull"));
+      if (!is_null_check && names_column(predicate.words, names, node.block >= 0 ? alias : "")) {
+        site.predicates.push_back(&predicate);
       }
     }
-    if (site.tests.size() > before) {
-      site.proves_plan = has_these_bounds(site.tests, planned_);
+    if (site.predicates.size() > before) {
+      site.proves_plan = has_these_bounds(site.predicates, planned_);
       const auto is_same = [&](const FilterSite& known) { return known.path == site.path; };
       if (std::ranges::none_of(sites, is_same)) sites.push_back(site);
       if (site.proves_plan) return;
@@ -148,6 +150,14 @@ std::vector<FilterSite> filter_sites(const QueryMatch& match, const model::Opera
     std::erase_if(search.sites, [](const FilterSite& site) { return !site.proves_plan; });
   }
   return search.sites;
+}
+
+Words filtered_columns(const facts::Query& query, const model::Operator& scan) {
+  std::vector<std::string> terms;
+  for (const plan::Conjunct& term : plan::filter_of_scan(query, scan).conjuncts) {
+    if (term.use != plan::ConjunctUse::kImplied) terms.push_back(term.expression->text);
+  }
+  return columns_in(terms);
 }
 
 std::string filtered_column(const fix::Action& action) {

@@ -28,8 +28,7 @@ Edits planned_edits(const JobTarget& target) {
 
 /// The first line of the statement that an edit adds to.
 Span statement_edited(const Flow& flow, const Edit& edit) {
-  const FileType type = flow.file(edit.span).type;
-  if (type != FileType::kPython && type != FileType::kScala) return edit.span;
+  if (!flow.file(edit.span).is_python_or_scala()) return edit.span;
   const Code code(flow, edit.span.file);
   return code.span(code.statement_of(edit.span));
 }

@@ -51,12 +51,12 @@ bool holds_frame(const Node& action, const Span& line) {
 
 struct ScoredMatch {
   QueryMatch match;
-  std::ptrdiff_t signs = 0;  ///< That it is the query: tables, call sites, text and target.
+  std::ptrdiff_t evidence = 0;  ///< That it is the query: tables, call sites, text and target.
   int distance = 0;
   bool is_doubtful = false;
 };
 
-std::string folded(std::string_view text) { return shorten(text, text.size()); }
+std::string single_spaced(std::string_view text) { return shorten(text, text.size()); }
 
 }  // namespace
 
@@ -102,7 +102,7 @@ std::optional<int> Matcher::action_by_order(const model::Execution& execution) {
   const auto& all = facts_->run().executions;
   const auto own = static_cast<std::ptrdiff_t>(facts_->run().index_of(execution));
   std::array<int, 2> bounds = {-1, static_cast<int>(flow_.nodes.size())};
-  std::array<std::size_t, 2> rivals = {};
+  std::array<std::size_t, 2> like_queries = {};
   const int file = flow_[tied.front()].stack.front().file;
   for (const int side : {0, 1}) {
     const int step = side == 0 ? -1 : 1;
@@ -113,15 +113,15 @@ std::optional<int> Matcher::action_by_order(const model::Execution& execution) {
         bounds.at(side) = others.front();
         break;
       }
-      if (std::ranges::find_first_of(others, tied) != others.end()) ++rivals.at(side);
+      if (std::ranges::find_first_of(others, tied) != others.end()) ++like_queries.at(side);
     }
   }
   // Two copies of a job are not one run of both.
   const auto is_elsewhere = [&](int id) { return flow_[id].stack.front().file != file; };
   if (std::ranges::any_of(tied, is_elsewhere)) return std::nullopt;
   std::erase_if(tied, [&](int id) { return id <= bounds[0] || id >= bounds[1]; });
-  if (tied.size() != rivals[0] + 1 + rivals[1]) return std::nullopt;
-  return tied[rivals[0]];
+  if (tied.size() != like_queries[0] + 1 + like_queries[1]) return std::nullopt;
+  return tied[like_queries[0]];
 }
 
 Matcher::Matches Matcher::find_matches(const model::Execution& execution) const {
@@ -129,7 +129,7 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
   const model::Execution* outer = facts_->run().find_execution(execution.root_id);
   const model::Execution& root = outer != nullptr ? *outer : execution;
   const std::vector<Span> frames = frames_in(*flow_.files, root.description, root.details);
-  const std::string logged_text = folded(root.description + " " + root.details);
+  const std::string logged_text = single_spaced(root.description + " " + root.details);
   const std::string verb = verb_of(root.description);
   const Words targets = targets_of(query);
 
@@ -148,7 +148,7 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
     }
     const std::ptrdiff_t named =
         (writes_target ? 1 : 0) +
-        (is_sql && contains(logged_text, folded(flow_.text(action.span))) ? 1 : 0) +
+        (is_sql && contains(logged_text, single_spaced(flow_.text(action.span))) ? 1 : 0) +
         std::ranges::count_if(frames, [&](const Span& line) { return holds_frame(action, line); });
     // The log says that the query was run from other code.
     if (named == 0 && !frames.empty() && !action.stack.empty() &&
@@ -178,14 +178,14 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
   });
   if (scored.empty()) return {};
   const ScoredMatch& best = *std::ranges::min_element(
-      scored, {}, [](const ScoredMatch& one) { return std::pair(-one.signs, one.distance); });
+      scored, {}, [](const ScoredMatch& one) { return std::pair(-one.evidence, one.distance); });
   Matches found{.is_doubtful = best.is_doubtful};
   if (is_file(best) && !runners.empty() && !verb_family(verb).empty() && verb != "sql") {
     found.runners = runners.rbegin()->second;
   }
   for (const ScoredMatch& one : scored) {
     // The optimizer alone can cause one difference, so that does not decide.
-    if (one.signs == best.signs && one.distance <= best.distance + (one.is_doubtful ? 0 : 1))
+    if (one.evidence == best.evidence && one.distance <= best.distance + (one.is_doubtful ? 0 : 1))
       found.best.push_back(one.match);
   }
   return found;

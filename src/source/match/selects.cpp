@@ -8,9 +8,9 @@
 namespace afterglow::source {
 namespace {
 
-std::vector<CallSite> aggregates_in(const Clauses& sql) {
+std::vector<AggregateCall> aggregates_in(const Clauses& sql) {
   const Tokens& tokens = *sql.tokens;
-  std::vector<CallSite> calls;
+  std::vector<AggregateCall> calls;
   for (const Range range : {sql.list, Range{sql.group.end, sql.all.end}, sql.tail}) {
     for (int at = range.begin; at < range.end;) {
       int end = tokens.next(at + 1);
@@ -20,7 +20,7 @@ std::vector<CallSite> aggregates_in(const Clauses& sql) {
         at = sql.subqueries.contains(at) ? tokens.next(at) : at + 1;
         continue;
       }
-      CallSite& call = calls.emplace_back(CallSite{
+      AggregateCall& call = calls.emplace_back(AggregateCall{
           {at, end}, tokens[at].text, tokens.inside(at + 1), tokens[at + 2].is("distinct")});
       if (call.is_distinct) ++call.argument.begin;
       at = end;
@@ -29,47 +29,47 @@ std::vector<CallSite> aggregates_in(const Clauses& sql) {
   return calls;
 }
 
-void add_terms(SelectView& view, Range range, int on) {
-  const Tokens& tokens = view.tokens();
+void add_terms(ResolvedSelect& select, Range range, int on) {
+  const Tokens& tokens = select.tokens();
   range = tokens.without_brackets(range);
   for (const Range part : sql_conjuncts(tokens, range)) {
     SqlTerm term{part, on};
-    for (const ColumnUse& use : view.uses_in(part)) {
+    for (const ColumnUse& use : select.uses_in(part)) {
       if (use.item >= 0) term.items.insert(use.item);
       term.is_resolved = term.is_resolved && use.item >= 0;
     }
     const Range bare = tokens.without_brackets(part);
     const int equals = tokens.find(bare, {"=", "=="});
-    const ColumnUse* left = view.column_at({bare.begin, equals});
-    const ColumnUse* right = view.column_at({equals + 1, bare.end});
+    const ColumnUse* left = select.column_at({bare.begin, equals});
+    const ColumnUse* right = select.column_at({equals + 1, bare.end});
     if (left != nullptr && right != nullptr) term.equated = {*left, *right};
-    view.terms.push_back(std::move(term));
+    select.terms.push_back(std::move(term));
   }
 }
 
-void add_using_terms(SelectView& view, int item) {
-  for (const Range key : view.tokens().split(view.sql->items[item].on, {","})) {
-    const std::string& name = view.tokens()[key.begin].text;
+void add_using_terms(ResolvedSelect& select, int item) {
+  for (const Range key : select.tokens().split(select.sql->items[item].on, {","})) {
+    const std::string& name = select.tokens()[key.begin].text;
     int owner = 0;
-    while (item > 1 && owner < item && !view.columns[owner].contains(name)) ++owner;
+    while (item > 1 && owner < item && !select.columns[owner].contains(name)) ++owner;
     SqlTerm term{key, item, {owner, item}, owner < item};
     term.equated = {{key, name, owner < item ? owner : -1}, {key, name, item}};
-    view.uses.insert(view.uses.end(), term.equated.begin(), term.equated.end());
-    view.terms.push_back(std::move(term));
+    select.uses.insert(select.uses.end(), term.equated.begin(), term.equated.end());
+    select.terms.push_back(std::move(term));
   }
 }
 
 /// Spark's ReorderJoin: of a run of inner joins, the next is the first that a term links to the
 /// relations so far.
-std::vector<int> join_order(const SelectView& view) {
-  const std::vector<FromItem>& items = view.sql->items;
+std::vector<int> join_order(const ResolvedSelect& select) {
+  const std::vector<FromItem>& items = select.sql->items;
   std::vector<int> order;
   std::set<int> joined;
   for (int first = 0; first < std::ssize(items);) {
     const auto is_linked = [&](int item) {
       std::set<int> with = joined;
       with.insert(item);
-      return std::ranges::any_of(view.terms, [&](const SqlTerm& term) {
+      return std::ranges::any_of(select.terms, [&](const SqlTerm& term) {
         return term.items.size() > 1 && term.items.contains(item) &&
                std::ranges::includes(with, term.items);
       });
@@ -102,34 +102,54 @@ bool SqlTerm::is_within(const std::set<int>& some) const {
   return is_resolved && !items.empty() && std::ranges::includes(some, items);
 }
 
-std::vector<ColumnUse> SelectView::uses_in(Range range) const {
+std::vector<ColumnUse> ResolvedSelect::uses_in(Range range) const {
   std::vector<ColumnUse> found;
   std::ranges::copy_if(uses, std::back_inserter(found),
                        [&](const ColumnUse& use) { return range.holds(use.range); });
   return found;
 }
 
-const ColumnUse* SelectView::column_at(Range range) const {
+const ColumnUse* ResolvedSelect::column_at(Range range) const {
   const auto found = std::ranges::find(uses, tokens().without_brackets(range), &ColumnUse::range);
   return found != uses.end() && !found->name.empty() ? &*found : nullptr;
 }
 
-bool SelectView::filters_rows(const SqlTerm& term) const {
-  return !has_link(Link::kOuter) &&
-         (term.on < 0 || sql->items[term.on].is_inner() || sql->items[term.on].link == Link::kSemi);
+bool ResolvedSelect::filters_rows(const SqlTerm& term) const {
+  return !has_join(JoinKind::kOuter) && (term.on < 0 || sql->items[term.on].is_inner() ||
+                                         sql->items[term.on].join_kind == JoinKind::kSemi);
 }
 
-bool SelectView::is_resolved() const {
+bool ResolvedSelect::is_resolved() const {
   return std::ranges::all_of(uses, [](const ColumnUse& use) { return use.item >= 0; });
 }
 
-bool SelectView::has_star() const { return std::ranges::any_of(sql->outputs, &Output::is_star); }
-
-bool SelectView::has_link(Link link) const {
-  return std::ranges::count(sql->items, link, &FromItem::link) > 0;
+bool ResolvedSelect::has_star() const {
+  return std::ranges::any_of(sql->outputs, &Output::is_star);
 }
 
-int SelectView::position_of(int item) const {
+bool ResolvedSelect::has_star_for(std::string_view qualifier) const {
+  return std::ranges::any_of(sql->outputs, [&](const Output& output) {
+    const Token& first = tokens()[output.all.begin];
+    return output.is_star && (first.is("*") || first.text == qualifier);
+  });
+}
+
+bool ResolvedSelect::has_grouping_sets() const {
+  const Words grouping = words_of(tokens(), sql->group);
+  return grouping.contains("rollup") || grouping.contains("cube") || grouping.contains("sets");
+}
+
+bool ResolvedSelect::is_in_unnamed_output(Range range) const {
+  return std::ranges::any_of(sql->outputs, [&](const Output& output) {
+    return output.all.holds(range) && output.name.empty();
+  });
+}
+
+bool ResolvedSelect::has_join(JoinKind join_kind) const {
+  return std::ranges::count(sql->items, join_kind, &FromItem::join_kind) > 0;
+}
+
+int ResolvedSelect::position_of(int item) const {
   return static_cast<int>(std::ranges::find(order, item) - order.begin());
 }
 
@@ -151,7 +171,7 @@ const Words& Selects::columns_of(int id) {
       names.insert(output.name);
       const Token& first = (*sql.tokens)[output.all.begin];
       for (const FromItem& item : sql.items) {
-        if (output.is_star && item.link != Link::kSemi && item.link != Link::kAnti &&
+        if (output.is_star && !item.is_semi_or_anti() &&
             (first.is("*") || first.text == qualifier_of((*flow_)[item.node]))) {
           add(columns_of(item.node));
         }
@@ -164,9 +184,9 @@ const Words& Selects::columns_of(int id) {
 }
 
 /// `use.range` is its first word, or two with a dot. The second may be a field of a struct.
-void Selects::resolve(const SelectView& view, ColumnUse& use) const {
-  const std::vector<FromItem>& items = view.sql->items;
-  const std::string& first = view.tokens()[use.range.begin].text;
+void Selects::resolve(const ResolvedSelect& select, ColumnUse& use) const {
+  const std::vector<FromItem>& items = select.sql->items;
+  const std::string& first = select.tokens()[use.range.begin].text;
   std::vector<int> owners;
   for (int i = 0; i < std::ssize(items); ++i) {
     const FromItem& item = items[i];
@@ -175,11 +195,11 @@ void Selects::resolve(const SelectView& view, ColumnUse& use) const {
       return;
     }
     const bool is_hidden =
-        ((item.link == Link::kSemi || item.link == Link::kAnti) && !item.on.holds(use.range)) ||
-        (item.is_using && words_of(view.tokens(), item.on).contains(first) && !owners.empty());
-    if (!is_hidden && view.columns[i].contains(first)) owners.push_back(i);
+        (item.is_semi_or_anti() && !item.on.holds(use.range)) ||
+        (item.is_using && words_of(select.tokens(), item.on).contains(first) && !owners.empty());
+    if (!is_hidden && select.columns[i].contains(first)) owners.push_back(i);
   }
-  if (owners.empty() && items.size() == 1 && view.sql->outer < 0 && view.sql->is_plain &&
+  if (owners.empty() && items.size() == 1 && select.sql->outer < 0 && select.sql->is_plain &&
       planned_.contains(first)) {
     owners.push_back(0);
   }
@@ -187,68 +207,69 @@ void Selects::resolve(const SelectView& view, ColumnUse& use) const {
   use = {{use.range.begin, use.range.begin + 1}, first, owners.front(), use.is_nested};
 }
 
-void Selects::add_uses(SelectView& view, Range range, bool aliases_first) {
-  const Clauses& sql = *view.sql;
-  const Tokens& tokens = view.tokens();
+void Selects::add_uses(ResolvedSelect& select, Range range, bool aliases_first) {
+  const Clauses& sql = *select.sql;
+  const Tokens& tokens = select.tokens();
   for (int at = range.begin; at < range.end; ++at) {
     const Token& token = tokens[at];
     if (sql.subqueries.contains(at)) {
-      for (int id = view.id + 1; id < std::ssize(flow_->blocks); ++id) {
+      for (int id = select.id + 1; id < std::ssize(flow_->blocks); ++id) {
         const Clauses& inner = flow_->blocks[id].sql;
         if (inner.tokens != sql.tokens) break;
-        if (inner.outer != view.id || !tokens.inside(at).holds(inner.all)) continue;
+        if (inner.outer != select.id || !tokens.inside(at).holds(inner.all)) continue;
         for (ColumnUse use : this->at(id).uses) {
           if (use.item >= 0) continue;
           use.is_nested = true;
-          resolve(view, use);
-          view.uses.push_back(std::move(use));
+          resolve(select, use);
+          select.uses.push_back(std::move(use));
         }
       }
       at = tokens.next(at) - 1;
     } else if (token.kind == TokenKind::kTemplate && !is_value_template(tokens, at)) {
-      view.uses.push_back({{at, at + 1}});
+      select.uses.push_back({{at, at + 1}});
     } else if (token.is_word() && !tokens[at - 1].is_any({".", "as", "over"}) &&
                !tokens[at + 1].is("(") && tokens[at + 1].kind != TokenKind::kString &&
                !tokens[at - 2].is("interval")) {
       const bool has_dot = tokens[at + 1].is(".");
       ColumnUse use{{at, at + (has_dot ? 3 : 1)}, tokens[at + (has_dot ? 2 : 0)].text};
-      resolve(view, use);
+      resolve(select, use);
       const bool is_output =
           !has_dot && std::ranges::any_of(sql.outputs, [&](const Output& output) {
             return output.name == token.text && output.all.end <= at;
           });
       const bool is_aggregated = std::ranges::any_of(
-          view.aggregates, [&](const CallSite& call) { return call.range.holds(use.range); });
+          select.aggregates,
+          [&](const AggregateCall& call) { return call.range.holds(use.range); });
       if (use.item >= 0 ? !(is_output && aliases_first && !is_aggregated)
                         : !is_output && !is_keyword(token)) {
-        view.uses.push_back(std::move(use));
+        select.uses.push_back(std::move(use));
       }
     }
   }
 }
 
-const SelectView& Selects::at(int block) {
-  if (const auto known = views_.find(block); known != views_.end()) return known->second;
+const ResolvedSelect& Selects::at(int block) {
+  if (const auto known = selects_.find(block); known != selects_.end()) return known->second;
   const Clauses& sql = flow_->blocks[block].sql;
-  SelectView view{.id = block, .sql = &sql, .aggregates = aggregates_in(sql)};
-  for (const FromItem& item : sql.items) view.columns.push_back(columns_of(item.node));
+  ResolvedSelect select{.id = block, .sql = &sql, .aggregates = aggregates_in(sql)};
+  for (const FromItem& item : sql.items) select.columns.push_back(columns_of(item.node));
   for (const Output& output : sql.outputs) {
-    if (!output.is_star) add_uses(view, output.value, false);
+    if (!output.is_star) add_uses(select, output.value, false);
   }
   for (int i = 0; i < std::ssize(sql.items); ++i) {
     if (sql.items[i].is_using) {
-      add_using_terms(view, i);
+      add_using_terms(select, i);
     } else {
-      add_uses(view, sql.items[i].on, false);
-      add_terms(view, sql.items[i].on, i);
+      add_uses(select, sql.items[i].on, false);
+      add_terms(select, sql.items[i].on, i);
     }
   }
-  add_uses(view, {sql.from.end, sql.group.end}, false);
-  add_terms(view, {sql.where.begin + 1, sql.where.end}, -1);
-  add_uses(view, {sql.group.end, sql.all.end}, true);
-  add_uses(view, sql.tail, true);
-  view.order = join_order(view);
-  return views_[block] = std::move(view);
+  add_uses(select, {sql.from.end, sql.group.end}, false);
+  add_terms(select, {sql.where.begin + 1, sql.where.end}, -1);
+  add_uses(select, {sql.group.end, sql.all.end}, true);
+  add_uses(select, sql.tail, true);
+  select.order = join_order(select);
+  return selects_[block] = std::move(select);
 }
 
 std::optional<int> select_behind(const Flow& flow, int node) {

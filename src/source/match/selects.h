@@ -32,7 +32,7 @@ struct SqlTerm {
   bool is_within(const std::set<int>& some) const;
 };
 
-struct CallSite {
+struct AggregateCall {
   Range range;  ///< With its FILTER.
   std::string function;
   Range argument;
@@ -40,13 +40,13 @@ struct CallSite {
 };
 
 /// One SELECT, with each column tied to its relation.
-struct SelectView {
+struct ResolvedSelect {
   int id = 0;
   const Clauses* sql = nullptr;
   std::vector<Words> columns;  ///< Those that each item is known to have.
   std::vector<ColumnUse> uses;
   std::vector<SqlTerm> terms;
-  std::vector<CallSite> aggregates;
+  std::vector<AggregateCall> aggregates;
   std::vector<int> order;  ///< Of the items, as Spark joins them without statistics or hints.
 
   const Tokens& tokens() const { return *sql->tokens; }
@@ -57,7 +57,13 @@ struct SelectView {
   bool filters_rows(const SqlTerm& term) const;
   bool is_resolved() const;
   bool has_star() const;
-  bool has_link(Link link) const;
+  /// Whether a `*`, or a `qualifier.*`, gives the columns of that relation.
+  bool has_star_for(std::string_view qualifier) const;
+  /// ROLLUP, CUBE or GROUPING SETS.
+  bool has_grouping_sets() const;
+  /// Whether the tokens are in a column without an alias, whose name changes with its text.
+  bool is_in_unnamed_output(Range range) const;
+  bool has_join(JoinKind join_kind) const;
   int position_of(int item) const;
 };
 
@@ -68,18 +74,18 @@ class Selects {
   Selects(const Flow& flow, std::map<std::string, Words> tables, Words planned)
       : flow_(&flow), tables_(std::move(tables)), planned_(std::move(planned)) {}
 
-  const SelectView& at(int block);
+  const ResolvedSelect& at(int block);
 
  private:
   const Words& columns_of(int node);
-  void add_uses(SelectView& view, Range range, bool aliases_first);
-  void resolve(const SelectView& view, ColumnUse& use) const;
+  void add_uses(ResolvedSelect& select, Range range, bool aliases_first);
+  void resolve(const ResolvedSelect& select, ColumnUse& use) const;
 
   const Flow* flow_;
   std::map<std::string, Words> tables_;
   Words planned_;
   std::map<int, Words> columns_;
-  std::map<int, SelectView> views_;
+  std::map<int, ResolvedSelect> selects_;
 };
 
 /// The SELECT that gives a node's rows, through names and sorts; nothing for anything else.

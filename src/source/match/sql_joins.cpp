@@ -49,22 +49,22 @@ int key_agreement(const plan::Join& join, const Words& words) {
 }
 
 /// How well a join of the plan fits the relation at this position of the chain, as key_agreement.
-int item_agreement(const QueryMatch& match, const SelectView& view, int position,
+int item_agreement(const QueryMatch& match, const ResolvedSelect& select, int position,
                    const Operator& op) {
-  const int index = view.order[position];
-  const FromItem& item = view.sql->items[index];
+  const int index = select.order[position];
+  const FromItem& item = select.sql->items[index];
   const plan::Join& join = *match.query().join(op);
-  if (only_tests(join) != (item.link == Link::kSemi || item.link == Link::kAnti) ||
+  if (is_semi_or_anti(join) != item.is_semi_or_anti() ||
       !match.covers(item.node, match.query().at(op.children[1]))) {
     return 0;
   }
   Words words;
-  for (const SqlTerm& term : view.terms) {
+  for (const SqlTerm& term : select.terms) {
     const bool is_last = std::ranges::all_of(
-        term.items, [&](int other) { return view.position_of(other) <= position; });
+        term.items, [&](int other) { return select.position_of(other) <= position; });
     const bool links = term.items.size() > 1 && term.items.contains(index) && is_last;
     if (links || term.on == index || (term.on < 0 && !term.is_resolved)) {
-      words.merge(words_of(view.tokens(), term.range));
+      words.merge(words_of(select.tokens(), term.range));
     }
   }
   if (join.left_keys.empty() && join.condition.empty()) return words.empty() ? 2 : 1;
@@ -72,7 +72,7 @@ int item_agreement(const QueryMatch& match, const SelectView& view, int position
 }
 
 /// How many joins on each side of this one agree too, and one more for each end that does.
-int chain_agreement(const QueryMatch& match, const SelectView& view, int position,
+int chain_agreement(const QueryMatch& match, const ResolvedSelect& select, int position,
                     const Operator& op) {
   const facts::Query& query = match.query();
   int agreeing = 0;
@@ -84,7 +84,8 @@ int chain_agreement(const QueryMatch& match, const SelectView& view, int positio
     };
     // A join that fits no relation may be that of a subquery.
     for (const Operator* other = next(op); other != nullptr; other = next(*other)) {
-      if (at < 1 || at >= std::ssize(view.order) || item_agreement(match, view, at, *other) < 2) {
+      if (at < 1 || at >= std::ssize(select.order) ||
+          item_agreement(match, select, at, *other) < 2) {
         continue;
       }
       ++agreeing;
@@ -92,8 +93,8 @@ int chain_agreement(const QueryMatch& match, const SelectView& view, int positio
       last = other;
     }
     const bool reaches_first =
-        at == 0 && match.covers(view.sql->items[0].node, query.at(last->children[0]));
-    if (reaches_first || at == std::ssize(view.order)) ++agreeing;
+        at == 0 && match.covers(select.sql->items[0].node, query.at(last->children[0]));
+    if (reaches_first || at == std::ssize(select.order)) ++agreeing;
   }
   return agreeing;
 }
@@ -115,18 +116,18 @@ int read_agreement(const QueryMatch& match, int node, const Operator& op) {
 }
 
 JoinScore score_of_item(const QueryMatch& match, int block, int item, const Operator& op) {
-  const SelectView& view = match.select(block);
-  const int position = view.position_of(item);
-  const int keys = item_agreement(match, view, position, op);
+  const ResolvedSelect& select = match.select(block);
+  const int position = select.position_of(item);
+  const int keys = item_agreement(match, select, position, op);
   if (keys == 0) return {};
   const facts::Query& query = match.query();
   int constants = constant_agreement(match, block, query.at(op.children[1]), item) +
                   constant_agreement(match, block, top_of_chain(query, op));
-  if (const auto inner = select_behind(match.flow(), view.sql->items[item].node)) {
+  if (const auto inner = select_behind(match.flow(), select.sql->items[item].node)) {
     constants += std::min(0, constant_agreement(match, *inner, query.at(op.children[1])));
   }
-  return {keys, chain_agreement(match, view, position, op), constants,
-          read_agreement(match, view.sql->items[item].node, query.at(op.children[1]))};
+  return {keys, chain_agreement(match, select, position, op), constants,
+          read_agreement(match, select.sql->items[item].node, query.at(op.children[1]))};
 }
 
 /// IN, EXISTS, INTERSECT, EXCEPT, and a scalar subquery that uses the outer row.
@@ -144,7 +145,7 @@ JoinScore score_of_subquery(const QueryMatch& match, int id, const Operator& op)
       node.step == Step::kJoin
           ? join.type == plan::JoinType::kExistence ||
                 join.type == (negated ? plan::JoinType::kLeftAnti : plan::JoinType::kLeftSemi)
-          : !only_tests(join) && inner && !match.select(*inner).is_resolved() &&
+          : !is_semi_or_anti(join) && inner && !match.select(*inner).is_resolved() &&
                 query.aggregate(plan::origin_of(query, right)) != nullptr;
   if (!same_type || !match.covers(rows, right)) return {};
   Words words = node.words;
@@ -188,23 +189,22 @@ Words tested_words(const facts::Query& query, const Operator& top) {
 
 }  // namespace
 
-bool only_tests(const plan::Join& join) {
+bool is_semi_or_anti(const plan::Join& join) {
   using enum plan::JoinType;
   return join.type == kLeftSemi || join.type == kLeftAnti || join.type == kExistence;
 }
 
 int constant_agreement(const QueryMatch& match, int block, const Operator& op, int item) {
   constexpr int kMissWeight = 10;
-  const SelectView& view = match.select(block);
+  const ResolvedSelect& select = match.select(block);
   const Words tested = tested_words(match.query(), op);
   int agreement = 0;
-  for (const SqlTerm& term : view.terms) {
+  for (const SqlTerm& term : select.terms) {
     if (item >= 0 && !term.is_within({item})) continue;
-    const Test test = read_test(view.tokens(), term.range, 0, {});
-    for (const Bound& bound : test.bounds) {
-      Words parts;
-      add_words(parts, bound.value);
-      agreement += std::ranges::includes(tested, parts) ? 1 : test.is_plain ? -kMissWeight : 0;
+    const Predicate predicate = read_predicate(select.tokens(), term.range, 0, {});
+    for (const Bound& bound : predicate.bounds) {
+      const Words parts = words_in(bound.value);
+      agreement += std::ranges::includes(tested, parts) ? 1 : predicate.is_plain ? -kMissWeight : 0;
     }
   }
   return agreement;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "match/matcher.h"
+#include "match/query_match.h"
 
 namespace afterglow::source {
 
@@ -15,7 +15,7 @@ struct SqlJoins {
 SqlJoins sql_joins_of(const QueryMatch& match, const model::Operator& op);
 
 /// Whether the join only tests its left rows: a semi, an anti or an existence join.
-bool only_tests(const plan::Join& join);
+bool is_semi_or_anti(const plan::Join& join);
 
 /// How well the constants of a SELECT's terms agree with those at and below an operator: more is
 /// better. With `item`, only the terms on that relation alone count.

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "match/matcher.h"
+#include "match/query_match.h"
 #include "match/sql_joins.h"
 #include "read/readers.h"
 
@@ -24,9 +24,9 @@ std::set<int> feeders_of(const QueryMatch& match, int join, bool right) {
   if (right) {
     tops = {node.step == Step::kJoin ? node.inputs[1] : join};
   } else if (const std::optional<int> item = item_of(flow, join)) {
-    const SelectView& view = match.select(node.block);
-    for (int at = 0; at < view.position_of(*item); ++at) {
-      tops.push_back(view.sql->items[view.order[at]].node);
+    const ResolvedSelect& select = match.select(node.block);
+    for (int at = 0; at < select.position_of(*item); ++at) {
+      tops.push_back(select.sql->items[select.order[at]].node);
     }
   } else if (node.verb.empty()) {
     tops = {node.inputs[0]};

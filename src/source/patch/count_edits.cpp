@@ -11,13 +11,10 @@ namespace {
 Edits sets_in_sql(const Target& target, int block) {
   Edits edits;
   SqlEditor editor(target.match, block, edits);
-  for (const CallSite& call : editor.view().aggregates) {
+  for (const AggregateCall& call : editor.select().aggregates) {
     if (!call.is_distinct) continue;
-    const bool is_unnamed = std::ranges::any_of(editor.sql().outputs, [&](const Output& output) {
-      return output.all.holds(call.range) && output.name.empty();
-    });
-    if (call.function != "count" || is_unnamed ||
-        editor.tokens().find(call.argument, {","}) < call.argument.end) {
+    if (call.function != "count" || editor.select().is_in_unnamed_output(call.range) ||
+        editor.tokens().has(call.argument, {","})) {
       throw Refusal(
           "In the SELECT at {}, each DISTINCT aggregate must be a count of one expression, and "
           "must have an alias.",

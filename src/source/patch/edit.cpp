@@ -69,18 +69,17 @@ int Target::own_place(int node) const {
   throw Refusal("An `if` decides which DataFrame is used at {}.", flow().place(flow()[node].span));
 }
 
+std::string break_before(const Flow& flow, const Span& call) {
+  const std::string_view lead = flow.text_before(call);
+  if (!trim(lead).empty() || !flow.text(call).starts_with('.')) return "";
+  const File& file = flow.file(call);
+  const bool continued = trim(file.line(file.line_at(call.begin) - 1)).ends_with('\\');
+  return fmt::format("{}{}{}", continued ? " \\" : "", file.line_ending(), lead);
+}
+
 Edit append_call(const Flow& flow, int node, const std::string& call) {
   const Span& span = flow[node].span;
-  const File& file = flow.file(span);
-  const int line = file.line_at(span.begin);
-  const std::string_view lead = flow.text({span.file, file.line_starts[line - 1], span.begin});
-  // In a chain with one call on each line, the new one gets its own.
-  std::string gap;
-  if (trim(lead).empty() && flow.text(span).starts_with('.')) {
-    const bool continued = trim(file.line(line - 1)).ends_with('\\');
-    gap = fmt::format("{}{}{}", continued ? " \\" : "", file.line_ending(), lead);
-  }
-  return {{span.file, span.end, span.end}, gap + "." + call};
+  return {{span.file, span.end, span.end}, break_before(flow, span) + "." + call};
 }
 
 std::string string_literal(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "afterglow/fix/action.h"
@@ -108,6 +109,16 @@ class Attempts {
   std::string reason_;
 };
 
+/// Throws Refusal unless the fix starts with such a statement, for a DataFrame or SQL.
+template <class Statement>
+const Statement& first_statement(const fix::Action& action) {
+  const std::vector<fix::Statement>& all = action.script.statements;
+  const auto* found = all.empty() ? nullptr : std::get_if<Statement>(all.data());
+  if (found == nullptr || action.script.rdd)
+    throw Refusal("afterglow can patch this fix only for a DataFrame or SQL, not for an RDD.");
+  return *found;
+}
+
 // Each of these throws Refusal.
 Edits edit_settings(Matcher& matcher, const model::Properties& conf,
                     const model::Execution* execution);
@@ -116,10 +127,12 @@ Edits edit_hint(const Target& target);
 Edits edit_repartition(const Target& target);
 Edits edit_early_filter(const Target& target);
 Edits edit_binned_join(const Target& target);
-Edits edit_away_shuffle(const Target& target);
+Edits edit_remove_shuffle(const Target& target);
 Edits edit_persist(const Target& target);
 Edits edit_distinct_counts(const Target& target);
 
+/// The line break and indent of a `.call` that starts its line, to give a new call its own line.
+std::string break_before(const Flow& flow, const Span& call);
 /// Adds `.call` to the DataFrame expression of a node.
 Edit append_call(const Flow& flow, int node, const std::string& call);
 /// A string of Python or Scala. Throws Refusal for text that would need escapes.

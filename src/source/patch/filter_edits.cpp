@@ -26,22 +26,23 @@ const std::string& new_condition(const fix::Action& action) {
 }
 
 /// The condition without what a patch may add to it: aliases, brackets and spaces.
-std::string gist_of(std::string_view condition) {
+std::string normalized(std::string_view condition) {
   const Tokens tokens(condition, FileType::kSql);
-  std::string gist;
+  std::string bare_text;
   for (int at = 0; at < tokens.all().end; ++at) {
     if (!tokens[at].is_any({".", "(", ")"}) && !tokens[at + 1].is("."))
-      gist += tokens[at].text + " ";
+      bare_text += tokens[at].text + " ";
   }
-  return gist;
+  return bare_text;
 }
 
 bool is_written_already(const Target& target, const std::string& condition) {
   const Flow& flow = target.flow();
   const std::vector<int> reads = target.match.nodes_of(target.op());
-  const std::string gist = gist_of(condition);
+  const std::string bare_text = normalized(condition);
   return std::ranges::any_of(target.match.nodes(), [&](int id) {
-    if (flow[id].condition.empty() || !contains(gist_of(flow[id].condition), gist)) return false;
+    if (flow[id].condition.empty() || !contains(normalized(flow[id].condition), bare_text))
+      return false;
     const std::vector<int> below = flow.below(id);
     return std::ranges::find_first_of(below, reads) != below.end();
   });
@@ -52,8 +53,9 @@ bool is_written_already(const Target& target, const std::string& condition) {
 int lowest_place(const Target& target, const FilterSite& site, const Words& columns) {
   const Flow& flow = target.flow();
   const auto filters = [&](int id) {
-    return std::ranges::any_of(flow[id].tests,
-                               [&](const Test& test) { return &test == site.tests.front(); });
+    return std::ranges::any_of(flow[id].predicates, [&](const Predicate& predicate) {
+      return &predicate == site.predicates.front();
+    });
   };
   const auto first_filter = std::ranges::find_if(site.path, filters);
   auto place = site.path.end() - 1;
@@ -125,8 +127,8 @@ std::string condition_argument(const Target& target, const FilterSite& site, int
   const Flow& flow = target.flow();
   std::string literal = string_literal(condition);
   std::vector<const Bound*> bounds;
-  for (const Test* test : site.tests) {
-    for (const Bound& bound : test->bounds) bounds.push_back(&bound);
+  for (const Predicate* predicate : site.predicates) {
+    for (const Bound& bound : predicate->bounds) bounds.push_back(&bound);
   }
   const auto by_variable =
       std::ranges::find_if(bounds, [](const Bound* bound) { return !bound->variable.empty(); });
@@ -202,9 +204,10 @@ Edits edit_where(const Target& target, const FilterSite& site, int place, const 
   const Flow& flow = target.flow();
   const Node& relation = flow[place];
   const Block& block = flow.blocks[relation.block];
-  const Test& test = *site.tests.back();
+  const Predicate& predicate = *site.predicates.back();
   const bool beside = flow[site.path.back()].block == relation.block && block.where &&
-                      test.span.begin >= block.where->begin && test.span.end <= block.where->end;
+                      predicate.span.begin >= block.where->begin &&
+                      predicate.span.end <= block.where->end;
   // Elsewhere, a WHERE would turn an outer join into an inner one.
   if (block.relations > 1 && (!beside || relation.alias.empty())) {
     throw Refusal(
@@ -216,7 +219,7 @@ Edits edit_where(const Target& target, const FilterSite& site, int place, const 
     throw Refusal("The view at {} reads files directly, and has no SELECT that could take a WHERE.",
                   flow.place(relation.span));
   }
-  if (std::ranges::any_of(site.tests, [](const Test* own) {
+  if (std::ranges::any_of(site.predicates, [](const Predicate* own) {
         return std::ranges::any_of(own->bounds,
                                    [](const Bound& bound) { return !bound.variable.empty(); });
       })) {
@@ -226,25 +229,25 @@ Edits edit_where(const Target& target, const FilterSite& site, int place, const 
   }
   const std::string qualifier = lowercase(relation.alias) + ".";
   if (block.relations > 1 ||
-      (beside && std::ranges::any_of(test.words, [&](const std::string& word) {
+      (beside && std::ranges::any_of(predicate.words, [&](const std::string& word) {
          return word.starts_with(qualifier);
        }))) {
     condition = with_alias(condition, columns, relation.alias);
   }
   const Tokens tokens(condition, FileType::kSql);
-  if (tokens.find(tokens.all(), {"or"}) < tokens.all().end) condition = "(" + condition + ")";
+  if (tokens.has(tokens.all(), {"or"})) condition = "(" + condition + ")";
   require_fits_block(block, condition);
   const bool lower = flow.text(block.select).starts_with('s');
   const int file = relation.span.file;
   if (!block.where) {
     return {{{file, block.from_end, block.from_end}, (lower ? " where " : " WHERE ") + condition}};
   }
-  if (beside && target.action.kind == "replace_filter" && site.tests.size() == 1 &&
-      test.bounds.size() == 1 && !test.words.contains("and")) {
-    return {{test.span, condition}};
+  if (beside && target.action.kind == "replace_filter" && site.predicates.size() == 1 &&
+      predicate.bounds.size() == 1 && !predicate.words.contains("and")) {
+    return {{predicate.span, condition}};
   }
   const std::string added = (lower ? "and " : "AND ") + condition;
-  const std::size_t end = beside ? test.span.end : block.where->end;
+  const std::size_t end = beside ? predicate.span.end : block.where->end;
   if (block.where_has_or) {
     return {{{file, block.where->begin, block.where->begin}, "("},
             {{file, end, end}, ") " + added}};
@@ -252,7 +255,7 @@ Edits edit_where(const Target& target, const FilterSite& site, int place, const 
   // After a term that ends its line, the new one gets a line of its own.
   const File& text = flow.file(relation.span);
   const std::string_view line = text.line(text.line_at(end));
-  const std::size_t line_end = text.line_starts[text.line_at(end) - 1] + line.size();
+  const std::size_t line_end = text.line_start(end) + line.size();
   const std::string_view rest = trim(flow.text({file, end, line_end}));
   const std::string first = lowercase(trim(line).substr(0, 6));
   if (block.host_quote.size() == 1 || !line.ends_with('\n') || line_end <= end ||
@@ -282,13 +285,13 @@ Edits edit_filter(const Target& target) {
     throw Refusal(
         "The filter at {} does not contain the constants that the log shows. They are computed at "
         "run time, or the file has changed since the run.",
-        flow.place(site.tests.front()->span));
+        flow.place(site.predicates.front()->span));
   }
   if (sites.size() > 1) {
     throw Refusal(
         "The filter at {} applies to several reads of the table, and this fix is for only one of "
         "them.",
-        flow.place(site.tests.front()->span));
+        flow.place(site.predicates.front()->span));
   }
   Words columns = {column};
   for (const std::string& name : target.match.query().scan(target.op())->partition_columns) {

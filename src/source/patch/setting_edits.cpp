@@ -106,8 +106,8 @@ class SettingFiles {
     const File& own = flow_->file(old);
     // What stands between the quote that ends the key, and the value.
     const std::size_t quote = own.text.find_last_not_of(" \t,:", old.begin - 1);
-    const bool bare = (own.type == FileType::kPython || own.type == FileType::kScala) &&
-                      quote + 1 < old.begin && contains("\"'", own.text.substr(quote, 1)) &&
+    const bool bare = own.is_python_or_scala() && quote + 1 < old.begin &&
+                      contains("\"'", own.text.substr(quote, 1)) &&
                       !trim(flow_->text({old.file, quote + 1, old.begin})).empty();
     return bare && !parse_integer(value) ? string_literal(value) : value;
   }
@@ -132,8 +132,7 @@ class SettingFiles {
   /// The builders in the job's own files, or in one that gives its name.
   void find_builders(const std::string& application) {
     for (int id = 0; id < std::ssize(flow_->files->all); ++id) {
-      if ((file(id).type != FileType::kPython && file(id).type != FileType::kScala) ||
-          !contains(file(id).text, "getOrCreate")) {
+      if (!file(id).is_python_or_scala() || !contains(file(id).text, "getOrCreate")) {
         continue;
       }
       const Tokens tokens(file(id).text, file(id).type);
@@ -205,15 +204,9 @@ class SettingFiles {
 
   Edit add_to_builder(const std::string& key, const std::string& value) const {
     const Span& last = builders_.front();
-    const File& own = flow_->file(last);
-    const int line = own.line_at(last.begin);
-    const std::string_view lead = flow_->text({last.file, own.line_starts[line - 1], last.begin});
-    std::string text = fmt::format(".config({}, {})", string_literal(key), string_literal(value));
-    if (trim(lead).empty()) {
-      text += fmt::format("{}{}{}", trim(own.line(line - 1)).ends_with('\\') ? " \\" : "",
-                          own.line_ending(), lead);
-    }
-    return {{last.file, last.begin, last.begin}, text, key};
+    const std::string call =
+        fmt::format(".config({}, {})", string_literal(key), string_literal(value));
+    return {{last.file, last.begin, last.begin}, call + break_before(*flow_, last), key};
   }
 
   Edit add_to_command(const Span& command, const std::string& key, const std::string& value) const {

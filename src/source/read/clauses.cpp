@@ -28,6 +28,10 @@ bool is_aggregate_function(const Token& token) {
   return token.is_word() && kFunctions.has(token.text);
 }
 
+bool is_basic_aggregate(std::string_view function) {
+  return words::is_one_of(function, {"sum", "count", "min", "max", "avg"});
+}
+
 Output read_output(const Tokens& tokens, Range item) {
   const Token& last = tokens[item.end - 1];
   const Token& before = tokens[item.end - 2];

@@ -11,20 +11,24 @@
 namespace afterglow::source {
 
 /// How a relation is joined to those before it. kOuter is RIGHT or FULL.
-enum class Link : std::uint8_t { kComma, kInner, kLeft, kSemi, kAnti, kOuter };
+enum class JoinKind : std::uint8_t { kComma, kInner, kLeft, kSemi, kAnti, kOuter };
 
 /// One relation of FROM.
 struct FromItem {
   int node = 0;
   int join = -1;  ///< The first has none.
-  Link link = Link::kComma;
+  JoinKind join_kind = JoinKind::kComma;
   Range all;       ///< From its comma or JOIN to the end of its condition.
   Range source;    ///< The name, or the query in its brackets.
   Range relation;  ///< With its alias.
   Range on;        ///< After ON, or inside the brackets of USING.
   bool is_using = false;
 
-  bool is_inner() const { return link == Link::kComma || link == Link::kInner; }
+  /// Such a relation only filters the rows, and gives no column.
+  bool is_semi_or_anti() const {
+    return join_kind == JoinKind::kSemi || join_kind == JoinKind::kAnti;
+  }
+  bool is_inner() const { return join_kind == JoinKind::kComma || join_kind == JoinKind::kInner; }
 };
 
 /// One item of the list after SELECT.
@@ -65,6 +69,8 @@ struct Clauses {
 bool is_keyword(const Token& token);
 /// Whether the token names a built-in aggregate function.
 bool is_aggregate_function(const Token& token);
+/// The functions that skip NULL, and that can be computed from partial results.
+bool is_basic_aggregate(std::string_view function);
 Output read_output(const Tokens& tokens, Range item);
 
 }  // namespace afterglow::source

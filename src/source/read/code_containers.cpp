@@ -22,8 +22,8 @@ Value CodeReader::container_of(Container container) {
   return {.kind = Value::Kind::kList, .index = static_cast<int>(containers_.size()) - 1};
 }
 
-Value CodeReader::list_of(const std::vector<Value>& items, bool is_rough) {
-  Container list{.is_rough = is_rough};
+Value CodeReader::list_of(const std::vector<Value>& items, bool is_inexact) {
+  Container list{.is_inexact = is_inexact};
   for (const Value& item : items) list.items.emplace_back(Value(), item);
   return container_of(std::move(list));
 }
@@ -31,7 +31,7 @@ Value CodeReader::list_of(const std::vector<Value>& items, bool is_rough) {
 std::optional<std::vector<Value>> CodeReader::items_of(const Value& value) const {
   if (value.kind != Value::Kind::kList) return std::nullopt;
   const Container& container = containers_[value.index];
-  if (container.is_open || container.items.size() > kMostTurns) return std::nullopt;
+  if (container.is_open || container.items.size() > kMostIterations) return std::nullopt;
   std::vector<Value> items;
   items.reserve(container.items.size());
   for (const auto& [key, item] : container.items) items.push_back(container.has_keys ? key : item);
@@ -40,14 +40,14 @@ std::optional<std::vector<Value>> CodeReader::items_of(const Value& value) const
 
 std::optional<Value> CodeReader::concatenated(const std::vector<Value>& lists) {
   std::vector<Value> all;
-  bool is_rough = false;
+  bool is_inexact = false;
   for (const Value& list : lists) {
     const std::optional<std::vector<Value>> items = items_of(list);
     if (!items) return std::nullopt;
     all.insert(all.end(), items->begin(), items->end());
-    is_rough = is_rough || containers_[list.index].is_rough;
+    is_inexact = is_inexact || containers_[list.index].is_inexact;
   }
-  return list_of(all, is_rough);
+  return list_of(all, is_inexact);
 }
 
 bool CodeReader::holds_rows_or_code(const Value& value, int depth) const {
@@ -68,7 +68,7 @@ const Value* CodeReader::find_item(const Value& container, const Value& key) con
   if (own.is_open) return nullptr;
   for (std::size_t i = 0; i < own.items.size(); ++i) {
     const bool is_it = own.has_keys ? own.items[i].first.text == key.text
-                                    : !own.is_rough && key.text == std::to_string(i);
+                                    : !own.is_inexact && key.text == std::to_string(i);
     if (is_it) return &own.items[i].second;
   }
   return nullptr;
@@ -112,7 +112,7 @@ Value CodeReader::evaluate_items(Range range, bool has_keys) {
       escape(key);
       return store(made, colon < item.end ? key : Value(), std::move(value));
     }
-    own.is_rough = own.is_rough || code[item.begin].is("*");
+    own.is_inexact = own.is_inexact || code[item.begin].is("*");
     own.items.emplace_back(Value(), std::move(value));
   };
   const int loop = is_python() ? code.find(range, {"for"}) : range.end;
@@ -126,7 +126,7 @@ Value CodeReader::evaluate_items(Range range, bool has_keys) {
   const bool nests = code.find({rest, range.end}, {"for"}) < range.end;
   const std::optional<std::vector<Value>> items = nests ? std::nullopt : items_of(source);
   if (!items) escape(source);
-  own.is_rough = !items || rest < range.end || containers_[source.index].is_rough;
+  own.is_inexact = !items || rest < range.end || containers_[source.index].is_inexact;
   // Its variables are its own.
   Scope* const outer = scope_;
   scope_ = &calls_.emplace_back(Scope{.file = outer->file,
@@ -150,7 +150,7 @@ Value CodeReader::call_container(const Value& receiver, const MethodCall& call) 
   Container& own = containers_[receiver.index];
   const std::size_t given = call.arguments.size();
   if (call.method == "append" && given == 1 && !own.has_keys) {
-    own.is_rough = own.is_rough || branches_ > 0;
+    own.is_inexact = own.is_inexact || branches_ > 0;
     own.items.emplace_back(Value(), call.arguments[0].value);
     if (own.has_escaped) escape(call.arguments[0].value);
     return {};
@@ -163,7 +163,7 @@ Value CodeReader::call_container(const Value& receiver, const MethodCall& call) 
                       : call.method == "keys" ? key
                                               : item);
     }
-    return list_of(items, own.is_rough);
+    return list_of(items, own.is_inexact);
   }
   if (call.method == "get" && given == 1) return take_item(receiver, call.arguments[0].value);
   own.is_open = own.is_open || !words::is_one_of(call.method, {"get", "index", "count", "copy"});
@@ -202,18 +202,18 @@ std::optional<Value> CodeReader::call_builtin(const MethodCall& call) {
   const Value& listed = call.arguments[name == "reduce" && call.arguments.size() > 1 ? 1 : 0].value;
   std::optional<std::vector<Value>> items = items_of(listed);
   if (!items || items->empty()) return std::nullopt;
-  const bool is_rough = containers_[listed.index].is_rough;
+  const bool is_inexact = containers_[listed.index].is_inexact;
   if (name == "enumerate") {
     for (Value& item : *items) item = list_of({{}, item});
   }
   if (words::is_one_of(name, {"list", "tuple", "enumerate", "sorted", "reversed"})) {
-    return list_of(*items, is_rough || name == "sorted" || name == "reversed");
+    return list_of(*items, is_inexact || name == "sorted" || name == "reversed");
   }
   if (name != "reduce" || call.arguments.size() != 2 ||
       !std::ranges::all_of(*items, &Value::is_frame)) {
     return std::nullopt;
   }
-  if (is_rough && items->size() == 1) items->push_back(items->front());
+  if (is_inexact && items->size() == 1) items->push_back(items->front());
   const bool unites = (*call.tokens)[call.arguments[0].range.end - 1].text.starts_with("union");
   if (first.kind != Value::Kind::kFunction && !unites) return std::nullopt;
   if (first.kind != Value::Kind::kFunction) {

@@ -13,7 +13,7 @@ namespace afterglow::source {
 void CodeReader::read() {
   for (int file = 0; file < std::ssize(flow_->files->all); ++file) {
     const File& source = flow_->files->all[file];
-    if (source.type != FileType::kPython && source.type != FileType::kScala) continue;
+    if (!source.is_python_or_scala()) continue;
     tokens_.try_emplace(file, source.text, source.type);
     globals_[file].file = file;
     scope_ = &globals_[file];

@@ -24,7 +24,7 @@ class CodeReader {
  private:
   static constexpr int kDeepestExpression = 150;
   static constexpr int kMostSteps = 200000;
-  static constexpr std::size_t kMostTurns = 40;
+  static constexpr std::size_t kMostIterations = 40;
 
   struct Parameter {
     std::string name;
@@ -78,8 +78,8 @@ class CodeReader {
   struct Container {
     std::vector<std::pair<Value, Value>> items;  ///< Keys and values; a list has no keys.
     bool has_keys = false;
-    bool is_rough = false;  ///< An item may stand for any number of them, in any place.
-    bool is_open = false;   ///< Code that is not followed has changed it.
+    bool is_inexact = false;  ///< An item may stand for any number of them, in any place.
+    bool is_open = false;     ///< Code that is not followed has changed it.
     bool has_escaped = false;
   };
 
@@ -142,7 +142,7 @@ class CodeReader {
 
   // code_containers.cpp
   Value container_of(Container container);
-  Value list_of(const std::vector<Value>& items, bool is_rough = false);
+  Value list_of(const std::vector<Value>& items, bool is_inexact = false);
   /// What a loop over it gives; nothing if that is not known.
   std::optional<std::vector<Value>> items_of(const Value& value) const;
   /// Nothing unless all are known lists.

@@ -62,7 +62,8 @@ void CodeReader::bind(Range target, Value value, Range where) {
   ++depth_;
   if (parts.size() > 1) {
     const auto items = items_of(value);
-    const bool fits = items && items->size() == parts.size() && !containers_[value.index].is_rough;
+    const bool fits =
+        items && items->size() == parts.size() && !containers_[value.index].is_inexact;
     if (!fits) escape(value);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       bind(parts[i], fits ? (*items)[i] : Value(), where);
@@ -134,7 +135,7 @@ void CodeReader::run_compound(Range range) {
       const bool outer = std::exchange(scope_->in_branch, false);
       bind({range.begin + 1, source}, item, {range.begin, colon});
       scope_->in_branch = outer;
-      run_branch(body, !may_skip && !containers_[tested.index].is_rough);
+      run_branch(body, !may_skip && !containers_[tested.index].is_inexact);
     }
     return;
   }

@@ -76,9 +76,10 @@ std::vector<Range> sql_conjuncts(const Tokens& tokens, Range range) {
   return terms;
 }
 
-Test read_test(const Tokens& tokens, Range range, int file, const Constants& constants) {
-  Test test{{file, tokens[range.begin].begin, tokens[range.end - 1].end}, words_of(tokens, range)};
-  test.is_plain = true;
+Predicate read_predicate(const Tokens& tokens, Range range, int file, const Constants& constants) {
+  Predicate predicate{{file, tokens[range.begin].begin, tokens[range.end - 1].end},
+                      words_of(tokens, range)};
+  predicate.is_plain = true;
   std::string symbol;
   bool in_between = false;
   for (int at = range.begin; at < range.end; ++at) {
@@ -91,25 +92,25 @@ Test read_test(const Tokens& tokens, Range range, int file, const Constants& con
     const bool calls = token.is_word() && tokens[at + 1].is("(") && !token.is_any({"col", "lit"});
     if (calls || token.is_any({"+", "-", "*", "/", "%", "or", "|", "||", "not", "~", "!", "case",
                                "select", "interval"})) {
-      test.is_plain = false;
+      predicate.is_plain = false;
     }
     if (token.is_any({"or", "|", "||", "not", "~", "!", "case", "when", "if"}))
-      test.has_logic = true;
+      predicate.has_logic = true;
     std::optional<Bound> bound = constant_at(tokens, at, constants);
     const bool unfilled = token.kind == TokenKind::kTemplate ||
                           (token.kind == TokenKind::kString && holds_template(token.text));
     if ((unfilled && !bound) ||
         token.is_any({"current_date", "current_timestamp", "now", "today"})) {
-      test.is_dynamic = true;
+      predicate.is_dynamic = true;
     }
     if (!bound) continue;
     bound->symbol = !symbol.empty() || at + 1 == range.end
                         ? symbol
                         : std::string(plan::mirrored(comparison_symbol(tokens[at + 1])));
     if (std::exchange(in_between, false)) symbol = "<=";
-    if (!bound->symbol.empty()) test.bounds.push_back(std::move(*bound));
+    if (!bound->symbol.empty()) predicate.bounds.push_back(std::move(*bound));
   }
-  return test;
+  return predicate;
 }
 
 std::string interpolate(std::string_view text, const Constants& constants) {

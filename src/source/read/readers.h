@@ -17,8 +17,8 @@ using Constants = std::function<std::optional<Bound>(std::string_view name)>;
 struct EmbeddedSql {
   Span text;
   std::string quote;
-  std::vector<Span>
-      stack;  ///< Empty if no call was seen to take it; then each query counts as run.
+  /// Empty if no call was seen to take it; then each query counts as run.
+  std::vector<Span> stack;
   Constants constants;
   int scope = 0;
 };
@@ -34,7 +34,7 @@ void read_dataframe_code(Flow& flow);
 Words words_of(const Tokens& tokens, Range range);
 /// The terms of a condition in SQL, or of one made of Column objects.
 std::vector<Range> sql_conjuncts(const Tokens& tokens, Range range);
-Test read_test(const Tokens& tokens, Range range, int file, const Constants& constants);
+Predicate read_predicate(const Tokens& tokens, Range range, int file, const Constants& constants);
 
 /// Fills in `{name}`, `$name` and `${name}`; kUnknownPart stands for what is no constant.
 std::string interpolate(std::string_view text, const Constants& constants);

@@ -84,13 +84,13 @@ void read_condition(const Flow& flow, const MethodCall& call, Node& filter) {
                  : std::nullopt;
     };
     for (const Range term : sql_conjuncts(sql, sql.all())) {
-      filter.tests.push_back(read_test(sql, term, value.literal->file, in_templates));
+      filter.predicates.push_back(read_predicate(sql, term, value.literal->file, in_templates));
     }
     filter.condition = value.text;
     return;
   }
   for (const Range term : sql_conjuncts(*call.tokens, call.arguments.front().range)) {
-    filter.tests.push_back(read_test(*call.tokens, term, call.span.file, call.constants));
+    filter.predicates.push_back(read_predicate(*call.tokens, term, call.span.file, call.constants));
   }
 }
 

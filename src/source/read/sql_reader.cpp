@@ -298,7 +298,7 @@ class SqlReader {
     if (hint.size() > 0) block.hint = span_of(hint);
     if (where.size() > 1) {
       block.where = span_of({where.begin + 1, where.end});
-      block.where_has_or = tokens_.find(where, {"or"}) < where.end;
+      block.where_has_or = tokens_.has(where, {"or"});
       rows = read_filter(where, rows);
     }
     const Words listed = words_of(tokens_, list);
@@ -390,7 +390,8 @@ class SqlReader {
     filter.condition = flow_->text(span_of({range.begin + 1, range.end}));
     for (const Range term : sql_conjuncts(tokens_, {range.begin + 1, range.end})) {
       const std::vector<int> opens = subqueries_in(term);
-      if (opens.empty()) filter.tests.push_back(read_test(tokens_, term, host_.text.file, {}));
+      if (opens.empty())
+        filter.predicates.push_back(read_predicate(tokens_, term, host_.text.file, {}));
       for (const int open : opens) {
         const int other = read_subquery(open);
         if (tokens_[open - 1].is_any({"in", "exists"})) {
@@ -440,18 +441,18 @@ class SqlReader {
     const Words words = words_of(tokens_, {all.begin, item.relation.begin});
     item.all = all;
     item.join = join;
-    item.link = words.contains("semi")                              ? Link::kSemi
-                : words.contains("anti")                            ? Link::kAnti
-                : words.contains("left")                            ? Link::kLeft
-                : words.contains("right") || words.contains("full") ? Link::kOuter
-                : words.contains("join")                            ? Link::kInner
-                                                                    : Link::kComma;
+    item.join_kind = words.contains("semi")                              ? JoinKind::kSemi
+                     : words.contains("anti")                            ? JoinKind::kAnti
+                     : words.contains("left")                            ? JoinKind::kLeft
+                     : words.contains("right") || words.contains("full") ? JoinKind::kOuter
+                     : words.contains("join")                            ? JoinKind::kInner
+                                                                         : JoinKind::kComma;
     const int after = item.relation.end;
     item.is_using = after < all.end && tokens_[after].is("using");
     if (item.is_using) item.on = tokens_.inside(after + 1);
     if (after < all.end && tokens_[after].is("on")) item.on = {after + 1, all.end};
     if (words.contains("natural") || (after < all.end && item.on.size() == 0) ||
-        tokens_.find(item.on, {"pivot", "unpivot"}) < item.on.end) {
+        tokens_.has(item.on, {"pivot", "unpivot"})) {
       clauses().is_plain = false;
     }
   }

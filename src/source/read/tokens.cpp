@@ -191,6 +191,8 @@ bool is_word_letter(char letter) {
          static_cast<unsigned char>(letter) >= 0x80;
 }
 
+bool is_identifier(std::string_view text) { return words::consists_of(text, is_word_letter); }
+
 bool Token::is_any(std::initializer_list<std::string_view> spellings) const {
   return std::ranges::any_of(spellings, [&](std::string_view spelling) { return is(spelling); });
 }
@@ -260,11 +262,11 @@ std::vector<std::string_view> filled_parts(const Token& string, FileType languag
 
 std::vector<Range> split_arguments(const Tokens& tokens, int open) {
   const Range all = tokens.inside(open);
-  if (tokens.find(all, {"for"}) < all.end) return {all};
+  if (tokens.has(all, {"for"})) return {all};
   std::vector<Range> arguments;
   for (const Range part : tokens.split(all, {","})) {
     const Range last = arguments.empty() ? Range() : arguments.back();
-    if (tokens.find(last, {"lambda"}) < last.end && tokens.find(last, {":"}) == last.end) {
+    if (tokens.has(last, {"lambda"}) && tokens.find(last, {":"}) == last.end) {
       arguments.back().end = part.end;
     } else {
       arguments.push_back(part);

@@ -64,6 +64,9 @@ class Tokens {
   Range without_brackets(Range range) const;
   /// The first of these words or symbols outside brackets, or else the end of the range.
   int find(Range range, std::initializer_list<std::string_view> spellings) const;
+  bool has(Range range, std::initializer_list<std::string_view> spellings) const {
+    return find(range, spellings) < range.end;
+  }
   /// The parts between separators that are outside brackets; no part is empty.
   std::vector<Range> split(Range range, std::initializer_list<std::string_view> separators) const;
   /// The same between the ends of statements.
@@ -74,6 +77,7 @@ class Tokens {
 };
 
 bool is_word_letter(char letter);
+bool is_identifier(std::string_view text);
 
 /// The code in the braces of an f-string or of Scala's s"...", and the names after a bare `$`.
 std::vector<std::string_view> filled_parts(const Token& string, FileType language);

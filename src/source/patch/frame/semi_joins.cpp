@@ -6,8 +6,8 @@
 #include <array>
 
 #include "afterglow/base/text.h"
-#include "afterglow/plan/conditions.h"
 #include "afterglow/plan/key_flow.h"
+#include "match/filters.h"
 #include "patch/frame/join_call.h"
 #include "patch/sql/rewrites.h"
 
@@ -58,7 +58,7 @@ std::vector<KeyPair> keys_by_condition(const JoinCall& call, int small, const Wo
   const Tokens& tokens = call.code.tokens();
   Range on = call.condition();
   if (tokens[on.begin].is("[")) on = tokens.inside(on.begin);
-  if (tokens.find(on, {"|", "||", "or"}) < on.end) return {};
+  if (tokens.has(on, {"|", "||", "or"})) return {};
   std::array<Words, 2> own;
   std::ranges::set_difference(large_keys, small_keys, std::inserter(own[0], own[0].end()));
   std::ranges::set_difference(small_keys, large_keys, std::inserter(own[1], own[1].end()));
@@ -80,11 +80,7 @@ std::vector<KeyPair> keys_by_condition(const JoinCall& call, int small, const Wo
 Words scanned_columns(const facts::Query& query, const model::Operator& top, bool only_tested) {
   Words columns;
   for (const model::Operator* scan : plan::find_below(query.plan(), top, plan::Kind::kScan)) {
-    std::vector<std::string> tests;
-    for (const plan::Conjunct& term : plan::filter_of_scan(query, *scan).conjuncts) {
-      if (term.use != plan::ConjunctUse::kImplied) tests.push_back(term.expression->text);
-    }
-    const Words tested = columns_in(tests);
+    const Words tested = filtered_columns(query, *scan);
     for (const plan::Attribute& column : query.scan(*scan)->output) {
       const std::string name = lowercase(column.name);
       if (!only_tested || tested.contains(name)) columns.insert(name);
@@ -110,15 +106,17 @@ bool hands_on(const Flow& flow, int input, const Node& step, const Words& column
 }
 
 /// A term of a later filter as an argument of where() at the join; empty if it cannot stand there.
-std::string term_at_join(const JoinCall& call, const Node& filter, const Test& test) {
+std::string term_at_join(const JoinCall& call, const Node& filter, const Predicate& predicate) {
   const Code& code = call.code;
-  const std::string_view text = call.flow->text(test.span);
-  if (test.is_dynamic || test.span.file != call.node->span.file || test.words.contains("rand"))
+  const std::string_view text = call.flow->text(predicate.span);
+  if (predicate.is_dynamic || predicate.span.file != call.node->span.file ||
+      predicate.words.contains("rand"))
     return "";
   if (!filter.condition.empty()) {
     return text.find_first_of("{$\"\\\n") == std::string_view::npos ? string_literal(text) : "";
   }
-  const Range term = {code.token_at(test.span.begin), code.token_at(test.span.end - 1) + 1};
+  const Range term = {code.token_at(predicate.span.begin),
+                      code.token_at(predicate.span.end - 1) + 1};
   for (const Range statement : code.statements()) {
     const int equals = code.tokens().find(statement, {"="});
     if (statement.begin < call.statement.begin || statement.end > term.begin ||
@@ -126,7 +124,7 @@ std::string term_at_join(const JoinCall& call, const Node& filter, const Test& t
       continue;
     }
     for (int at = statement.begin; at < equals; ++at) {
-      if (code[at].is_word() && test.words.contains(lowercase(code[at].text))) return "";
+      if (code[at].is_word() && predicate.words.contains(lowercase(code[at].text))) return "";
     }
   }
   return code.can_repeat(term) ? code.on_one_line(code.tokens().without_brackets(term)) : "";
@@ -157,10 +155,12 @@ std::string later_filters(const Target& target, const JoinCall& call, int join, 
       break;
     }
     for (const auto& [name, used] : flow[at].definitions) foreign.insert(name);
-    for (const Test& test : flow[at].tests) {
-      const auto names = [&](const std::string& column) { return test.words.contains(column); };
+    for (const Predicate& predicate : flow[at].predicates) {
+      const auto names = [&](const std::string& column) {
+        return predicate.words.contains(column);
+      };
       if (std::ranges::none_of(missing, names) || std::ranges::any_of(foreign, names)) continue;
-      const std::string term = term_at_join(call, flow[at], test);
+      const std::string term = term_at_join(call, flow[at], predicate);
       if (term.empty()) continue;
       calls += fmt::format(".where({})", term);
       std::erase_if(missing, names);

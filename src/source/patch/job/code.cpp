@@ -193,6 +193,11 @@ bool Code::mentions(int token, std::string_view name) const {
   });
 }
 
+std::string Code::gap_before(int token) const {
+  const std::string gap(flow_->text({id_, tokens_[token - 1].end, tokens_[token].begin}));
+  return gap.find_first_of("#/") == std::string::npos ? gap : "";
+}
+
 std::string Code::indent_of(Range statement) const {
   const std::string_view line = file().line(file().line_at(tokens_[statement.begin].begin));
   return std::string(line.substr(0, line.find_first_not_of(" \t")));
@@ -205,7 +210,7 @@ bool Code::can_precede(Range statement) const {
       return false;
     }
   }
-  return is_python() || !needs_stand_in(statement, statement);
+  return is_python() || !is_whole_body(statement, statement);
 }
 
 Edit Code::insert_before(Range statement, const std::vector<std::string>& lines) const {
@@ -213,7 +218,7 @@ Edit Code::insert_before(Range statement, const std::vector<std::string>& lines)
   const std::string indent = indent_of(statement);
   const std::string end(file().line_ending());
   // At the start of the line, since another fix may delete that line.
-  const std::size_t start = file().line_starts[file().line_at(at) - 1];
+  const std::size_t start = file().line_start(at);
   if (start + indent.size() == at) {
     return {{id_, start, start}, indent + join(lines, end + indent) + end};
   }
@@ -235,7 +240,7 @@ Edit Code::insert_after(Range statement, const std::vector<std::string>& lines) 
   return {{id_, at, at}, gap + join(lines, gap)};
 }
 
-bool Code::needs_stand_in(Range first, Range last) const {
+bool Code::is_whole_body(Range first, Range last) const {
   if (is_python()) {
     return tokens_[first.begin - 2].is(":") &&
            (last.end + 1 >= tokens_.all().end || column_of(last.end + 1) < column_of(last.begin));
@@ -256,17 +261,17 @@ std::size_t Code::end_of_run(const std::vector<Range>& some, std::size_t first) 
   return last;
 }
 
-Edits Code::delete_statements(const std::vector<Range>& doomed) const {
+Edits Code::delete_statements(const std::vector<Range>& deleted) const {
   Edits edits;
-  for (std::size_t first = 0, last = 0; first < doomed.size(); first = ++last) {
-    last = end_of_run(doomed, first);
+  for (std::size_t first = 0, last = 0; first < deleted.size(); first = ++last) {
+    last = end_of_run(deleted, first);
     for (std::size_t i = first; i <= last; ++i) {
-      const Span own = span(doomed[i]);
-      const std::size_t start = file().line_starts[file().line_at(own.begin) - 1];
-      const Token& next = tokens_[doomed[i].end];
-      const bool alone = own.begin == start + column_of(doomed[i].begin) &&
+      const Span own = span(deleted[i]);
+      const std::size_t start = file().line_start(own.begin);
+      const Token& next = tokens_[deleted[i].end];
+      const bool alone = own.begin == start + column_of(deleted[i].begin) &&
                          (next.text == "\n" || next.kind == TokenKind::kEnd);
-      if (!alone || (i == first && needs_stand_in(doomed[first], doomed[last]))) {
+      if (!alone || (i == first && is_whole_body(deleted[first], deleted[last]))) {
         edits.push_back({own, is_python() ? "pass" : "()"});
         continue;
       }
@@ -281,7 +286,7 @@ Edits Code::delete_statements(const std::vector<Range>& doomed) const {
 bool Code::may_be_result(Range statement) const {
   const int next = statement.end + (tokens_[statement.end].kind == TokenKind::kBreak ? 1 : 0);
   return !is_python() &&
-         (tokens_[next].is_any({"}", "case"}) || needs_stand_in(statement, statement));
+         (tokens_[next].is_any({"}", "case"}) || is_whole_body(statement, statement));
 }
 
 void Code::fill_emptied_blocks(Edits& edits) const {
@@ -295,7 +300,7 @@ void Code::fill_emptied_blocks(Edits& edits) const {
   std::erase_if(deleted, [&](Range statement) { return deletion_of(statement) == edits.end(); });
   for (std::size_t first = 0, last = 0; first < deleted.size(); first = ++last) {
     last = end_of_run(deleted, first);
-    if (!needs_stand_in(deleted[first], deleted[last])) continue;
+    if (!is_whole_body(deleted[first], deleted[last])) continue;
     deletion_of(deleted[first])->text =
         fmt::format("{}pass{}", indent_of(deleted[first]), file().line_ending());
   }

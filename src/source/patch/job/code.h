@@ -61,15 +61,17 @@ class Code {
   /// Whether the token is this variable, or a string that fills it in.
   bool mentions(int token, std::string_view name) const;
 
+  /// The white space before a token; empty if a comment stands there.
+  std::string gap_before(int token) const;
   std::string indent_of(Range statement) const;
   /// Whether a statement before this one would run whenever this one does.
   bool can_precede(Range statement) const;
   /// Whether these statements are the whole body of an `if`, a loop or the like, without braces.
-  bool needs_stand_in(Range first, Range last) const;
+  bool is_whole_body(Range first, Range last) const;
   Edit insert_before(Range statement, const std::vector<std::string>& lines) const;
   Edit insert_after(Range statement, const std::vector<std::string>& lines) const;
   /// Leaves an empty statement where the language needs one.
-  Edits delete_statements(const std::vector<Range>& doomed) const;
+  Edits delete_statements(const std::vector<Range>& deleted) const;
   /// Several deletions may together leave a block of Python empty. One of them then leaves `pass`.
   void fill_emptied_blocks(Edits& edits) const;
   /// Deletes `.call(...)` from its chain.

@@ -40,7 +40,7 @@ Edits without_distinct(const Flow& flow, const Node& aggregate) {
 
 }  // namespace
 
-Edits edit_away_distinct(const JobTarget& target) {
+Edits edit_remove_distinct(const JobTarget& target) {
   const Flow& flow = target.flow();
   const Target own{target.own_match(), target.action, {}, target.omissions};
   const auto step = plan::as_deduplication(own.match.query(), own.op());

@@ -78,9 +78,7 @@ Edits edit_jdbc_read(const JobTarget& target) {
         "with partitionColumn.",
         flow.place(call));
   }
-  const int dot = code.token_at(call.begin);
-  std::string_view between = flow.text({call.file, code[dot - 1].end, call.begin});
-  if (between.find_first_of("#/") != std::string_view::npos) between = "";
+  const std::string between = code.gap_before(code.token_at(call.begin));
   std::string options;
   if (read.name.empty() || flow.instances(reads.front()).size() > reads.size()) {
     if (contains(statement, "== " + string_literal(step.table))) return {};

@@ -56,10 +56,7 @@ std::set<int> JobTarget::files_that_ran() const {
       files.insert(file);
     }
   }
-  std::erase_if(files, [&](int file) {
-    const FileType type = flow().files->all[file].type;
-    return type != FileType::kPython && type != FileType::kScala;
-  });
+  std::erase_if(files, [&](int file) { return !flow().files->all[file].is_python_or_scala(); });
   return files;
 }
 
@@ -95,15 +92,15 @@ std::pair<Code, int> JobTarget::call_at(std::string_view call_site) const {
   return {std::move(code), call};
 }
 
-bool spares_actions(const fix::Action& action) {
+bool removes_actions(const fix::Action& action) {
   return action.kind == "persist" || action.kind == "read_back" || action.kind == "remove_logging";
 }
 
 void require_work_remains(const model::Run& run, const analysis::Finding& finding,
                           const fix::Action& action,
-                          const std::vector<const analysis::Finding*>& sparing) {
+                          const std::vector<const analysis::Finding*>& removing_actions) {
   if (action.kind != "persist" && action.kind != "read_back") return;
-  for (const analysis::Finding* other : sparing) {
+  for (const analysis::Finding* other : removing_actions) {
     model::Millis all_ms = 0;
     model::Millis gone_ms = 0;
     for (const int id : finding.stage_ids) {
@@ -124,13 +121,13 @@ void require_work_remains(const model::Run& run, const analysis::Finding& findin
 std::optional<Edits> edit_job(const JobTarget& target) {
   using JobEditor = Edits (*)(const JobTarget&);
   constexpr std::array<std::pair<std::string_view, JobEditor>, 10> kJobEditors = {{
-      {"remove_logging", edit_away_logging},
-      {"remove_cache", edit_away_cache},
-      {"remove_distinct", edit_away_distinct},
+      {"remove_logging", edit_remove_logging},
+      {"remove_cache", edit_remove_cache},
+      {"remove_distinct", edit_remove_distinct},
       {"read_back", edit_read_back},
       {"give_schema", edit_schema},
       {"split_jdbc_read", edit_jdbc_read},
-      {"use_built_ins", edit_away_python},
+      {"use_built_ins", edit_use_built_ins},
       {"merge_totals", edit_loop_totals},
       {"combine_by_key", edit_group_by_key},
       {"broadcast_rdd", edit_rdd_join},

@@ -35,24 +35,24 @@ struct JobTarget {
 /// Nothing if the action is for an editor of one query.
 std::optional<Edits> edit_job(const JobTarget& target);
 
-/// Refuses to keep rows for work that a fix already taken does away with.
+/// Refuses to keep rows for work that an accepted fix already removes.
 void require_work_remains(const model::Run& run, const analysis::Finding& finding,
                           const fix::Action& action,
-                          const std::vector<const analysis::Finding*>& sparing);
-/// Whether the fix does away with whole actions, or with their first stages.
-bool spares_actions(const fix::Action& action);
+                          const std::vector<const analysis::Finding*>& removing_actions);
+/// Whether the fix removes whole actions, or their first stages.
+bool removes_actions(const fix::Action& action);
 
 // logging_edits.cpp
-Edits edit_away_logging(const JobTarget& target);
+Edits edit_remove_logging(const JobTarget& target);
 /// The statements that only log a count, with those that compute it for them.
 std::vector<Range> logging_statements(const Code& code, bool with_shows);
 
-// reuse_edits.cpp
+// cache_edits.cpp
 /// Nothing unless several actions share a DataFrame that the code holds in a variable.
 std::optional<Edits> edit_shared_cache(const JobTarget& target);
 /// Where the code uses the rows of a foreachBatch, in order; none unless there is one such stream.
 std::vector<int> uses_of_batch(const Flow& flow);
-Edits edit_away_cache(const JobTarget& target);
+Edits edit_remove_cache(const JobTarget& target);
 
 // read_back_edits.cpp
 Edits edit_read_back(const JobTarget& target);
@@ -61,7 +61,7 @@ Edits edit_read_back(const JobTarget& target);
 Edits edit_schema(const JobTarget& target);
 
 // python_edits.cpp
-Edits edit_away_python(const JobTarget& target);
+Edits edit_use_built_ins(const JobTarget& target);
 
 // loop_edits.cpp
 Edits edit_loop_totals(const JobTarget& target);
@@ -74,6 +74,6 @@ Edits edit_rdd_join(const JobTarget& target);
 Edits edit_jdbc_read(const JobTarget& target);
 
 // distinct_edits.cpp
-Edits edit_away_distinct(const JobTarget& target);
+Edits edit_remove_distinct(const JobTarget& target);
 
 }  // namespace afterglow::source

@@ -207,7 +207,7 @@ void edit_counts_that_decide(const JobTarget& target, Edits& edits) {
 std::vector<Range> logging_statements(const Code& code, bool with_shows) {
   const std::vector<Range> statements = code.statements();
   const Words cached = cached_variables(code, statements);
-  std::map<int, Range> doomed;
+  std::map<int, Range> deleted;
   for (const Range statement : statements) {
     const bool logs = is_log_statement(code, statement);
     const bool shows = with_shows && is_show_statement(code, statement);
@@ -220,18 +220,18 @@ std::vector<Range> logging_statements(const Code& code, bool with_shows) {
     if (set) {
       const auto loggers = loggers_of(code, statement, code[set->name].text);
       if (!loggers) continue;
-      for (const Range logger : *loggers) doomed.emplace(logger.begin, logger);
+      for (const Range logger : *loggers) deleted.emplace(logger.begin, logger);
     }
-    doomed.emplace(statement.begin, statement);
+    deleted.emplace(statement.begin, statement);
   }
   std::vector<Range> ordered;
-  for (const auto& [begin, statement] : doomed) {
+  for (const auto& [begin, statement] : deleted) {
     if (ordered.empty() || begin >= ordered.back().end) ordered.push_back(statement);
   }
   return ordered;
 }
 
-Edits edit_away_logging(const JobTarget& target) {
+Edits edit_remove_logging(const JobTarget& target) {
   Edits edits;
   for (const int file : target.files_that_ran()) {
     const Code code(target.flow(), file);

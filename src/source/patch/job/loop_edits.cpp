@@ -1,4 +1,4 @@
-// Takes the totals of all turns of a PySpark loop in one query, before the loop.
+// Takes the totals of all iterations of a PySpark loop in one query, before the loop.
 
 #include <algorithm>
 #include <map>
@@ -11,13 +11,13 @@ namespace afterglow::source {
 namespace {
 
 /// `df.agg(a, b).first()` or `df.filter(test).count()`, in a loop.
-struct TurnQuery {
+struct LoopQuery {
   Range whole;
   Range arguments;
   bool counts = false;
 };
 
-std::optional<TurnQuery> turn_query_at(const Code& code, int at) {
+std::optional<LoopQuery> loop_query_at(const Code& code, int at) {
   if (!code[at].is_word() || code[at - 1].is(".") || !code[at + 1].is(".") ||
       !code[at + 3].is("(")) {
     return std::nullopt;
@@ -25,7 +25,7 @@ std::optional<TurnQuery> turn_query_at(const Code& code, int at) {
   const int dot = code.tokens().next(at + 3);
   const Token& action = code[dot + 1];
   if (!code[dot].is(".") || !code[dot + 2].is("(") || !code[dot + 3].is(")")) return std::nullopt;
-  TurnQuery query{{at, dot + 4}, code.tokens().inside(at + 3), action.is("count")};
+  LoopQuery query{{at, dot + 4}, code.tokens().inside(at + 3), action.is("count")};
   if (query.counts) {
     return code[at + 2].is_any({"filter", "where"}) ? std::optional(query) : std::nullopt;
   }
@@ -46,14 +46,13 @@ std::optional<TurnQuery> turn_query_at(const Code& code, int at) {
   return plain && !items.empty() ? std::optional(query) : std::nullopt;
 }
 
-/// The query is taken before the first turn, so the loop may change nothing that it uses, but for
-/// adding columns to its DataFrame.
-void require_same_before_loop(const Code& code, Range loop, const TurnQuery& query) {
+/// The query is taken before the first iteration, so the loop may change nothing that it uses, but
+/// for adding columns to its DataFrame.
+void require_same_before_loop(const Code& code, Range loop, const LoopQuery& query) {
   const std::string& frame = code[query.whole.begin].text;
   for (const Range statement : code.statements()) {
     if (statement.begin <= loop.begin || statement.end > loop.end) continue;
-    if (statement.end < query.whole.begin &&
-        code.tokens().find(statement, {"continue", "break"}) < statement.end) {
+    if (statement.end < query.whole.begin && code.tokens().has(statement, {"continue", "break"})) {
       throw Refusal("The statement at {} skips the query in some iterations of the loop.",
                     code.place(statement));
     }
@@ -93,7 +92,7 @@ bool is_iterator(const Code& code, Range loop, Range items) {
                                               "enumerate", "itertools", "chain"}));
 }
 
-Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& queries) {
+Edits hoist_totals(const Code& code, Range loop, const std::vector<LoopQuery>& queries) {
   const Range header = code.statement_at(loop.begin);
   const std::string& item = code[header.begin + 1].text;
   const Range items = {header.begin + 3, code.tokens().find(header, {":"})};
@@ -111,7 +110,7 @@ Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& q
   Edits edits;
   const std::string f = code.functions_prefix(edits);
   std::vector<std::string> totals;
-  for (const TurnQuery& query : queries) {
+  for (const LoopQuery& query : queries) {
     if (!code[query.whole.begin].is(code[queries[0].whole.begin].text)) {
       throw Refusal("The loop at {} queries more than one DataFrame.", code.place(header));
     }
@@ -148,9 +147,9 @@ Edits edit_loop_totals(const JobTarget& target) {
   std::vector<Edits> found;
   for (const int file : lines.empty() ? target.files_that_ran() : std::set{lines.front().file}) {
     const Code code(target.flow(), file);
-    std::map<int, std::pair<Range, std::vector<TurnQuery>>> loops;
+    std::map<int, std::pair<Range, std::vector<LoopQuery>>> loops;
     for (int at = 0; code.is_python() && at < code.tokens().all().end; ++at) {
-      const std::optional<TurnQuery> query = turn_query_at(code, at);
+      const std::optional<LoopQuery> query = loop_query_at(code, at);
       const std::vector<Range> outer =
           query ? code.around(code.statement_at(at)) : std::vector<Range>();
       if (!query || outer.empty() || !code.is_loop(outer.front())) continue;

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "patch/job/job_edits.h"
 #include "patch/job/python_to_columns.h"
 
@@ -93,10 +92,7 @@ Edits inline_udf(const Code& code, const UdfDeclaration& udf) {
         "The file {} registers UDFs for SQL, and the rewritten function could not be registered.",
         code.file().name);
   }
-  const auto is_plain = [](const std::string& name) {
-    return words::consists_of(name, is_word_letter);
-  };
-  if (udf.parameters.empty() || !std::ranges::all_of(udf.parameters, is_plain)) {
+  if (udf.parameters.empty() || !std::ranges::all_of(udf.parameters, is_identifier)) {
     throw Refusal("The function at {} must have one simple parameter for each column.",
                   code.place(udf.replaced));
   }
@@ -239,7 +235,7 @@ void add_python_edits(const Code& code, std::string_view function, std::vector<E
 
 }  // namespace
 
-Edits edit_away_python(const JobTarget& target) {
+Edits edit_use_built_ins(const JobTarget& target) {
   Edits edits;
   std::set<std::string_view> functions;
   for (const std::string_view name : split(target.argument("functions"), ','))

@@ -150,7 +150,7 @@ class PythonTranslator {
   }
 
   std::string truth(Range range) {
-    if (code_.tokens().find(range, {"if"}) < range.end) return truth_of(value(range), range);
+    if (code_.tokens().has(range, {"if"})) return truth_of(value(range), range);
     for (const std::string_view word : {"or", "and"}) {
       const int at = code_.tokens().find(range, {word});
       if (at == range.end) continue;

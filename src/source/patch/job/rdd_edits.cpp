@@ -13,7 +13,7 @@ int end_of_call(const Code& code, int method) {
 }
 
 /// The break before a call of a chain, if each has a line of its own.
-std::string gap_before(const Code& code, int method) {
+std::string line_break_before(const Code& code, int method) {
   const bool own_line =
       code.file().line_at(code[method - 2].begin) < code.file().line_at(code[method].begin);
   return own_line ? std::string(code.file().line_ending()) + code.indent_of({method, method + 1})
@@ -138,7 +138,7 @@ Edits edit_group_by_key(const JobTarget& target) {
   }
   Edits edits = {{code.span({call, end}),
                   fmt::format("mapValues(value => {}){}.reduceByKey((a, b) => {}{})", tuple(parts),
-                              gap_before(code, call), tuple(merges), partitions)}};
+                              line_break_before(code, call), tuple(merges), partitions)}};
   for (const auto& [use, index] : uses) {
     const bool is_whole = function.values == "_" && use.end == function.body.end;
     edits.push_back({code.span(use), is_whole ? "total => total" : function.values + field(index)});
@@ -160,7 +160,7 @@ Edits edit_rdd_join(const JobTarget& target) {
   if (contains(code.file().text, table) ||
       (before.kind != TokenKind::kBreak && statement.begin > 0) ||
       !code.is_function(code.function_around(statement)) || code.is_function(statement) ||
-      code.needs_stand_in(statement, statement)) {
+      code.is_whole_body(statement, statement)) {
     throw Refusal(
         "The patch needs a broadcast variable before {}, and there is no safe place for it.",
         code.place(statement));

@@ -1,132 +1,16 @@
-// Reads a DataFrame back after its write. The write often stands in a helper, and the later actions
-// in its caller, so the helper's path is restated in the caller's terms.
+// Reads a DataFrame back after its write, so that later actions do not compute it again.
 
 #include <algorithm>
-#include <map>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "patch/job/job_edits.h"
+#include "patch/job/write_path.h"
 
 namespace afterglow::source {
 namespace {
 
-using Bindings = std::map<std::string, std::string, std::less<>>;
-
-bool is_name(std::string_view text) { return words::consists_of(text, is_word_letter); }
-
 bool is_attribute(std::string_view text) {
-  return text.starts_with("self.") && is_name(text.substr(5));
-}
-
-/// What takes the place of `{name}` or `$name` in a string.
-std::string filled_with(const std::string& value, const Code& code) {
-  const Tokens tokens(value, code.file().type);
-  if (tokens.all().end == 1 && tokens[0].kind == TokenKind::kString &&
-      (tokens[0].interpolated || tokens[0].text.find_first_of("{}$") == std::string::npos) &&
-      tokens[0].text.find_first_of("\"'\\") == std::string::npos) {
-    return tokens[0].text;
-  }
-  if (value.find_first_of("\"'\\") != std::string::npos) {
-    throw Refusal(
-        "The output path is built inside a function, and the patch cannot build the same path in "
-        "the caller.");
-  }
-  return (code.is_python() ? "{" : "${") + value + "}";
-}
-
-std::string with_bindings(const std::string& expression, const Bindings& bound, const Code& code) {
-  const Tokens tokens(expression, code.file().type);
-  Edits edits;
-  for (int at = 0; at < tokens.all().end; ++at) {
-    const Token& token = tokens[at];
-    if (const auto found = bound.find(token.text);
-        token.is_word() && found != bound.end() && !tokens[at - 1].is(".")) {
-      const bool whole =
-          tokens.all().end == 1 || Tokens(found->second, code.file().type).all().end == 1;
-      edits.push_back(
-          {{0, token.begin, token.end}, whole ? found->second : "(" + found->second + ")"});
-    }
-    for (const std::string_view part : filled_parts(token, code.file().type)) {
-      const std::size_t begin = token.content + (part.data() - token.text.data());
-      const auto found = bound.find(part);
-      if (found == bound.end()) {
-        edits.push_back(
-            {{0, begin, begin + part.size()},
-             is_name(part) ? std::string(part) : with_bindings(std::string(part), bound, code)});
-        continue;
-      }
-      const std::size_t braces = expression[begin - 1] == '{' ? 1 : 0;
-      edits.push_back(
-          {{0, begin - braces - (code.is_python() ? 0 : 1), begin + part.size() + braces},
-           filled_with(found->second, code)});
-    }
-  }
-  return apply_edits(expression, edits);
-}
-
-/// An expression in a function, in the terms of one statement that calls it.
-std::string in_callers_terms(std::string expression, const Code& code, Range inside, Range caller) {
-  const Range function = code.function_around(inside);
-  const std::string& name = code[code.tokens().find(function, {"def"}) + 1].text;
-  std::vector<Range> statements = code.statements();
-  std::ranges::reverse(statements);
-  for (const Range statement : statements) {
-    const auto set = code.assignment(statement);
-    if (!set || statement.begin <= function.begin || statement.end > inside.begin) continue;
-    const std::string restated =
-        with_bindings(expression, {{code[set->name].text, code.text(set->value)}}, code);
-    if (restated != expression && code.around(statement).front().begin != function.begin) {
-      throw Refusal("The output path depends on whether the statement at {} runs.",
-                    code.place(statement));
-    }
-    expression = restated;
-  }
-  int call = caller.begin;
-  while (call < caller.end && !(code[call].is(name) && code[call + 1].is("("))) ++call;
-  if (call == caller.end || (code[call - 1].is(".") && !code[call - 2].is("self"))) {
-    throw Refusal("afterglow cannot follow the call at {} to the function that writes the data.",
-                  code.place(caller));
-  }
-  const std::vector<std::string> parameters = code.parameters(function);
-  Bindings bound;
-  // A default is not looked up: its mark stays in the text, and refuses it.
-  for (const std::string& parameter : parameters) bound[parameter] = std::string(1, kUnknownPart);
-  std::size_t position = 0;
-  for (const Range argument : code.tokens().split(code.tokens().inside(call + 1), {","})) {
-    if (code[argument.begin + 1].is("=")) {
-      bound[code[argument.begin].text] = code.text({argument.begin + 2, argument.end});
-    } else if (position < parameters.size()) {
-      bound[parameters[position++]] = code.text(argument);
-    }
-  }
-  return with_bindings(expression, bound, code);
-}
-
-/// The path or table that a write names, as the statement at this depth of its stack can say it.
-std::string place_written(const Code& code, const Node& write, std::size_t depth) {
-  const int open = code.token_at(write.span.begin) + 2;
-  std::vector<Range> arguments = code.tokens().split(code.tokens().inside(open), {","});
-  if (arguments.empty() || code[arguments[0].begin + 1].is("=")) {
-    throw Refusal("The write at {} must have its path or table as the first positional argument.",
-                  code.place({open, open + 1}));
-  }
-  std::string place = code.text(arguments.front());
-  for (std::size_t at = write.stack.size() - 1; at > depth; --at) {
-    place = in_callers_terms(place, code, code.statement_of(write.stack[at]),
-                             code.statement_of(write.stack[at - 1]));
-  }
-  std::string calls = place;
-  for (const std::string_view pure : {"join(", "str(", "format(", " ("}) {
-    calls = replace_all(calls, pure, "");
-  }
-  if (place.find(kUnknownPart) != std::string::npos || contains(calls.substr(1), "(")) {
-    throw Refusal(
-        "The path of the write at {} could have a different value when it is computed again. "
-        "Assign it to a variable first.",
-        code.place({open, open + 1}));
-  }
-  return place;
+  return text.starts_with("self.") && is_identifier(text.substr(5));
 }
 
 /// The variables that hold the written rows, from the write outwards.
@@ -136,7 +20,7 @@ std::vector<int> variables_written(const Flow& flow, const Node& write) {
        at = flow[at].inputs.front()) {
     const Step step = flow[at].step;
     const std::string_view text = flow.text(flow[at].span);
-    if (step == Step::kUse && (is_name(text) || is_attribute(text))) uses.push_back(at);
+    if (step == Step::kUse && (is_identifier(text) || is_attribute(text))) uses.push_back(at);
     if (step != Step::kUse && step != Step::kRepartition && step != Step::kCoalesce &&
         step != Step::kSort && flow[at].verb != "sortWithinPartitions") {
       break;
@@ -198,20 +82,24 @@ std::string read_of(const std::string& frame, const fix::ReadBack& step, const s
              : fmt::format("read.schema({}.schema).{}({})", frame, step.format, place);
 }
 
+/// The statement of Python that gives a variable the rows that were written.
+std::string reassignment(const std::string& name, const fix::ReadBack& step,
+                         const std::string& place) {
+  return fmt::format("{0} = {0}.sparkSession.{1}.select({0}.columns)", name,
+                     read_of(name, step, place));
+}
+
 Edits read_back_at(const Code& code, Range statement, const std::string& name,
                    const fix::ReadBack& step, const std::string& place) {
   require_own_statement(code, statement);
-  const std::string read = read_of(name, step, place);
-  if (code.is_python()) {
-    return {code.insert_after(
-        statement, {fmt::format("{0} = {0}.sparkSession.{1}.select({0}.columns)", name, read)})};
-  }
+  if (code.is_python()) return {code.insert_after(statement, {reassignment(name, step, place)})};
   // A `val` cannot be set again, so what follows goes by a new name.
   const std::string stored = name + "Stored";
   const Range rest = code.rest_of_block(statement);
   Edits edits = {code.insert_after(
-      statement, {fmt::format("val {1} = {0}.sparkSession.{2}", name, stored, read),
-                  fmt::format("  .select({0}.columns.head, {0}.columns.tail: _*)", name)})};
+      statement,
+      {fmt::format("val {1} = {0}.sparkSession.{2}", name, stored, read_of(name, step, place)),
+       fmt::format("  .select({0}.columns.head, {0}.columns.tail: _*)", name)})};
   for (int at = rest.begin; at < rest.end; ++at) {
     if (!code[at].is(name) || code[at - 1].is(".") || code[at + 2].is("unpersist")) continue;
     if (code[at + 1].is_any({"=", "=>", ":"})) {
@@ -231,7 +119,7 @@ Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& calle
   const std::vector<Range> outer = code.around(statement);
   const std::vector<int> uses = variables_written(flow, write);
   const std::string frame(flow.text(flow[uses.front()].span));
-  const std::string place = place_written(code, write, write.stack.size() - 1);
+  const std::string place = written_path(code, write, write.stack.size() - 1);
   const std::string line = fmt::format("return {0}.sparkSession.{1}.select({0}.columns)", frame,
                                        read_of(frame, step, place));
   Edits edits = {
@@ -244,13 +132,12 @@ Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& calle
                   caller.place(call));
   }
   if (contains(code.text(outer.front()), line)) return edits;
-  Words used;
-  add_words(used, place + " " + frame);
+  const Words used = words_in(place + " " + frame);
   Range last = statement;
   for (const Range other : code.statements()) {
     if (!outer.front().holds(other)) continue;
     const auto set = code.assignment(other);
-    if (code.tokens().find(other, {"return", "yield"}) < other.end ||
+    if (code.tokens().has(other, {"return", "yield"}) ||
         (other.begin > statement.begin && set && used.contains(lowercase(code[set->name].text)))) {
       throw Refusal(
           "The function at {} cannot return the data that it wrote, because it has another return "
@@ -266,17 +153,11 @@ Edits read_back_in_helper(const Flow& flow, const Node& write, const Code& calle
 
 /// The views that the later queries read, and that hold just the rows of this node.
 Words views_read_later(const Flow& flow, int rows, const std::set<int>& readers) {
-  const auto origin = [&](int id) {
-    while (flow[id].step == Step::kUse && flow[id].inputs.size() == 1 &&
-           flow[id].alternatives.empty()) {
-      id = flow[id].inputs.front();
-    }
-    return id;
-  };
   Words names;
   for (const int reader : readers) {
     for (const int id : flow.below(reader)) {
-      if (flow[id].step == Step::kUse && !flow[id].name.empty() && origin(id) == origin(rows)) {
+      if (flow[id].step == Step::kUse && !flow[id].name.empty() &&
+          flow.past_names(id) == flow.past_names(rows)) {
         names.insert(flow[id].name);
       }
     }
@@ -312,8 +193,7 @@ const View* view_of_variable(const Code& code, const Flow& flow, int use, Range 
     const Range made = code.statement_of(*view.call);
     const Range between = {std::min(made.begin, statement.begin),
                            std::max(made.end, statement.end)};
-    Words used;
-    add_words(used, view.name_code);
+    const Words used = words_in(view.name_code);
     const auto changes_name = [&](Range other) {
       const auto set = code.assignment(other);
       return between.holds(other) && set && used.contains(lowercase(code[set->name].text));
@@ -340,7 +220,7 @@ std::optional<Edits> read_back_named_view(const Code& code, const Flow& flow, co
   }
   const std::string frame = code.on_one_line({statement.begin, end});
   const std::string name = code.on_one_line(code.tokens().inside(open));
-  const std::string read = read_of(frame, step, place_written(code, write, write.stack.size() - 1));
+  const std::string read = read_of(frame, step, written_path(code, write, write.stack.size() - 1));
   return for_view(code, statement, name, view,
                   {fmt::format("{}.{}.select({}.columns).createOrReplaceTempView({})",
                                code[statement.begin].text, read, frame, name)});
@@ -447,9 +327,8 @@ Edits edit_read_back(const JobTarget& target) {
     const std::string name(flow.text(variable));
     if (code.assignment(statement) || is_global_in_function(code, statement, name)) continue;
     if (const View* view = has_view ? view_of_variable(code, flow, use, statement) : nullptr) {
-      const std::string place = place_written(code, write, caller - write.stack.begin());
-      std::vector<std::string> lines = {fmt::format(
-          "{0} = {0}.sparkSession.{1}.select({0}.columns)", name, read_of(name, step, place))};
+      const std::string place = written_path(code, write, caller - write.stack.begin());
+      std::vector<std::string> lines = {reassignment(name, step, place)};
       if (view->defined.begin < variable.begin) {
         lines.push_back(fmt::format("{}.createOrReplaceTempView({})", name, view->name_code));
       }
@@ -462,7 +341,7 @@ Edits edit_read_back(const JobTarget& target) {
     }
     if (!is_used_later(flow, use, later, readers)) continue;
     return read_back_at(code, statement, name, step,
-                        place_written(code, write, caller - write.stack.begin()));
+                        written_path(code, write, caller - write.stack.begin()));
   }
   throw Refusal(
       "afterglow found no later use, in the same block, of the DataFrame that is written at {}.",

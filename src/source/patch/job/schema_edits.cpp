@@ -239,11 +239,9 @@ Edits declare_json(const JobTarget& target, const Code& code, int read,
   columns.insert(columns.end(), step.columns.begin(), step.columns.end());
   std::ranges::sort(columns, {}, &fix::Named::name);
   const Span last = code.span(chain.last);
-  const Span gap = {last.file, code[chain.last.begin - 1].end, last.begin};
-  const std::string_view between = target.flow().text(gap);
   return {{{last.file, last.begin, last.begin},
            fmt::format(".schema({}){}", string_literal(fix::schema_text(columns)),
-                       between.find_first_of("#/") == std::string_view::npos ? between : "")}};
+                       code.gap_before(chain.last.begin))}};
 }
 
 }  // namespace

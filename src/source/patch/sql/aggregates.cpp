@@ -4,6 +4,7 @@
 
 #include "afterglow/base/text.h"
 #include "patch/sql/editor.h"
+#include "patch/sql/from_list.h"
 #include "patch/sql/group_keys.h"
 #include "patch/sql/key_search.h"
 #include "patch/sql/rewrites.h"
@@ -17,13 +18,13 @@ using model::Operator;
 
 /// A key such as to_date(ts) is computed first, since its column may have a value for each row.
 void give_computed_keys(SqlEditor& editor, DerivedTable& table) {
-  const SelectView& view = editor.view();
-  std::vector<Range> keys = group_keys_of(view);
+  const ResolvedSelect& select = editor.select();
+  std::vector<Range> keys = group_keys_of(select);
   std::ranges::stable_sort(keys, std::greater(), &Range::size);
   std::vector<Range> given;
   for (const Range key : keys) {
-    if (view.column_at(key) != nullptr || !table.can_compute(key)) continue;
-    for (const Range repeat : repeats_of(view, key)) {
+    if (select.column_at(key) != nullptr || !table.can_compute(key)) continue;
+    for (const Range repeat : repeats_of(select, key)) {
       if (std::ranges::any_of(given, [&](Range other) { return other.holds(repeat); })) continue;
       given.push_back(repeat);
       table.give(repeat, editor.copy(key), "group_key");
@@ -33,24 +34,21 @@ void give_computed_keys(SqlEditor& editor, DerivedTable& table) {
 
 /// Whether the relations are one derived table with a GROUP BY, as a patch leaves them.
 bool is_reduced_already(const QueryMatch& match, int block, const std::set<int>& items) {
-  const SelectView& view = match.select(block);
-  const FromItem& item = view.sql->items[*items.begin()];
+  const ResolvedSelect& select = match.select(block);
+  const FromItem& item = select.sql->items[*items.begin()];
   const std::optional<int> inner = select_behind(match.flow(), item.node);
-  if (items.size() > 1 || !view.tokens()[item.source.begin].is("(") || !inner) return false;
+  if (items.size() > 1 || !select.tokens()[item.source.begin].is("(") || !inner) return false;
   const Clauses& derived = match.flow().blocks[*inner].sql;
   // The owner's own aggregate may have more keys than this SELECT uses.
   return (derived.is_grouped || derived.is_distinct) &&
          std::ranges::all_of(derived.outputs, [&](const Output& output) {
-           return std::ranges::count(view.uses, output.name, &ColumnUse::name) > 0;
+           return std::ranges::count(select.uses, output.name, &ColumnUse::name) > 0;
          });
 }
 
 void require_inner_or_left(const SqlEditor& editor, const std::set<int>& items) {
-  const auto is_tested_only = [&](int item) {
-    const Link link = editor.sql().items[item].link;
-    return link == Link::kSemi || link == Link::kAnti;
-  };
-  if (editor.view().has_link(Link::kOuter) || std::ranges::all_of(items, is_tested_only)) {
+  const auto only_filters = [&](int item) { return editor.sql().items[item].is_semi_or_anti(); };
+  if (editor.select().has_join(JoinKind::kOuter) || std::ranges::all_of(items, only_filters)) {
     throw Refusal(
         "The SELECT at {} has a right, full, semi or anti join that prevents this rewrite.",
         editor.place());
@@ -67,9 +65,9 @@ Edits take_totals_first(const Target& target, int block, const std::set<int>& it
   }
   require_inner_or_left(editor, items);
   DerivedTable table(editor, items, "partial_totals");
-  const bool is_padded = items.size() == 1 && !editor.sql().items[*items.begin()].is_inner();
-  split_totals(editor, table, is_padded);
-  if (!is_padded) give_computed_keys(editor, table);
+  const bool is_outer_side = items.size() == 1 && !editor.sql().items[*items.begin()].is_inner();
+  split_totals(editor, table, is_outer_side);
+  if (!is_outer_side) give_computed_keys(editor, table);
   table.finish(DerivedTable::Rows::kGrouped);
   return edits;
 }
@@ -83,17 +81,17 @@ std::pair<int, std::set<int>> relations_of_side(const Target& target) {
     throw Refusal(
         "The join at {} comes from a subquery or a set operation, not from a FROM clause.",
         target.flow().place(target.flow()[join].span));
-  const SelectView& view = target.match.select(block);
+  const ResolvedSelect& select = target.match.select(block);
   if (argument_of(target.action, "side") == "right") return {block, {*item}};
-  return {block, {view.order.begin(), view.order.begin() + view.position_of(*item)}};
+  return {block, {select.order.begin(), select.order.begin() + select.position_of(*item)}};
 }
 
 /// The relations of a SELECT but one table. Throws Refusal unless they are joined without it.
 std::set<int> relations_without(const QueryMatch& match, int block, const Operator& table) {
-  const SelectView& view = match.select(block);
+  const ResolvedSelect& select = match.select(block);
   std::set<int> others;
-  for (int item = 0; item < std::ssize(view.sql->items); ++item) {
-    const FromItem& relation = view.sql->items[item];
+  for (int item = 0; item < std::ssize(select.sql->items); ++item) {
+    const FromItem& relation = select.sql->items[item];
     if (!relation.is_inner() ||
         table_names_below(match.flow(), relation.node) != match.main_tables(table)) {
       others.insert(item);
@@ -102,7 +100,7 @@ std::set<int> relations_without(const QueryMatch& match, int block, const Operat
   std::set<int> joined = {others.empty() ? 0 : *others.begin()};
   for (std::size_t known = 0; known < joined.size();) {
     known = joined.size();
-    for (const SqlTerm& term : view.terms) {
+    for (const SqlTerm& term : select.terms) {
       const auto is_joined = [&](int item) { return joined.contains(item); };
       if (!term.equated.empty() && term.is_within(others) &&
           std::ranges::any_of(term.items, is_joined)) {
@@ -110,8 +108,8 @@ std::set<int> relations_without(const QueryMatch& match, int block, const Operat
       }
     }
   }
-  if (joined != others || others.size() + 1 != view.sql->items.size() ||
-      !std::ranges::all_of(view.sql->items, &FromItem::is_inner)) {
+  if (joined != others || others.size() + 1 != select.sql->items.size() ||
+      !std::ranges::all_of(select.sql->items, &FromItem::is_inner)) {
     throw Refusal(
         "In the SELECT at {}, the join of that table cannot be moved after the other joins.",
         match.flow().place(match.flow().blocks[block].select));
@@ -120,10 +118,10 @@ std::set<int> relations_without(const QueryMatch& match, int block, const Operat
 }
 
 /// A term as it would read for the first of two aliases.
-std::string without_qualifiers(const SelectView& view, const SqlTerm& term) {
+std::string without_qualifiers(const ResolvedSelect& select, const SqlTerm& term) {
   std::string text;
   for (int at = term.range.begin; at < term.range.end; ++at) {
-    if (!view.tokens()[at + 1].is(".")) text += spelling_of(view.tokens(), {at, at + 1});
+    if (!select.tokens()[at + 1].is(".")) text += spelling_of(select.tokens(), {at, at + 1});
   }
   return text;
 }
@@ -135,27 +133,27 @@ struct SelfJoin {
   std::vector<const SqlTerm*> filters;
 };
 
-std::optional<SelfJoin> read_self_join(const SelectView& view) {
-  const Tokens& tokens = view.tokens();
-  const std::vector<FromItem>& items = view.sql->items;
-  if (items.size() != 2 || !items[1].is_inner() || items[1].is_using || !view.sql->is_plain ||
-      view.sql->is_grouped || view.sql->has_window || !view.is_resolved() ||
-      calls_random(tokens, view.sql->all) ||
+std::optional<SelfJoin> read_self_join(const ResolvedSelect& select) {
+  const Tokens& tokens = select.tokens();
+  const std::vector<FromItem>& items = select.sql->items;
+  if (items.size() != 2 || !items[1].is_inner() || items[1].is_using || !select.sql->is_plain ||
+      select.sql->is_grouped || select.sql->has_window || !select.is_resolved() ||
+      calls_random(tokens, select.sql->all) ||
       spelling_of(tokens, items[0].source) != spelling_of(tokens, items[1].source)) {
     return std::nullopt;
   }
   SelfJoin join;
   std::array<std::set<std::string>, 2> filters;
-  for (const SqlTerm& term : view.terms) {
+  for (const SqlTerm& term : select.terms) {
     if (term.items.size() == 1) {
-      filters.at(*term.items.begin()).insert(without_qualifiers(view, term));
+      filters.at(*term.items.begin()).insert(without_qualifiers(select, term));
       if (term.items.contains(0)) join.filters.push_back(&term);
       continue;
     }
     const Range bare = tokens.without_brackets(term.range);
     const int symbol = tokens.find(bare, {"=", "==", "<>", "!="});
-    const ColumnUse* left = view.column_at({bare.begin, symbol});
-    const ColumnUse* right = view.column_at({symbol + 1, bare.end});
+    const ColumnUse* left = select.column_at({bare.begin, symbol});
+    const ColumnUse* right = select.column_at({symbol + 1, bare.end});
     if (left == nullptr || right == nullptr || left->name != right->name) return std::nullopt;
     if (!term.equated.empty()) {
       join.keys.push_back(left->item == 0 ? *left : *right);
@@ -172,17 +170,16 @@ std::optional<SelfJoin> read_self_join(const SelectView& view) {
 Edits edit_aggregate_first(const Target& target) {
   const Flow& flow = target.flow();
   const int block = target.select_of(target.only(target.match.nodes_of(target.op())));
-  const SelectView& view = target.match.select(block);
-  const Words grouping = words_of(view.tokens(), view.sql->group);
-  const bool copies_rows = grouping.contains("rollup") || grouping.contains("cube") ||
-                           grouping.contains("sets") ||
-                           std::ranges::count_if(view.aggregates, &CallSite::is_distinct) > 1;
-  if (view.order.empty() || !copies_rows) {
+  const ResolvedSelect& select = target.match.select(block);
+  const bool copies_rows =
+      select.has_grouping_sets() ||
+      std::ranges::count_if(select.aggregates, &AggregateCall::is_distinct) > 1;
+  if (select.order.empty() || !copies_rows) {
     throw Refusal(
         "The SELECT at {} does not match the log. The file may have changed since the run.",
         flow.place(flow.blocks[block].select));
   }
-  return take_totals_first(target, block, {view.order.begin(), view.order.end()});
+  return take_totals_first(target, block, {select.order.begin(), select.order.end()});
 }
 
 Edits edit_pre_aggregate(const Target& target) {
@@ -227,9 +224,9 @@ Edits edit_self_join(const Target& target) {
   const int block = target.select_of(target.only(target.match.nodes_of(target.op())));
   Edits edits;
   SqlEditor editor(target.match, block, edits);
-  const SelectView& view = editor.view();
+  const ResolvedSelect& select = editor.select();
   const Clauses& sql = editor.sql();
-  const std::optional<SelfJoin> join = read_self_join(view);
+  const std::optional<SelfJoin> join = read_self_join(select);
   if (!join || !join->value) {
     throw Refusal(
         "The SELECT at {} is not a simple self-join with equal keys and one <> condition.",
@@ -238,7 +235,7 @@ Edits edit_self_join(const Target& target) {
   const std::string value = editor.copy(join->value->range);
   Words hidden;
   for (const Output& output : sql.outputs) {
-    const ColumnUse* use = view.column_at(output.value);
+    const ColumnUse* use = select.column_at(output.value);
     const auto key =
         std::ranges::find(join->keys, use != nullptr ? use->name : "", &ColumnUse::name);
     if (key != join->keys.end()) {

@@ -13,21 +13,21 @@
 namespace afterglow::source {
 namespace {
 
-bool is_plain_totals(const SelectView& view) {
-  return view.sql->is_grouped && view.sql->group.size() == 0 && view.sql->having.size() == 0 &&
-         has_plain_functions(view);
+bool is_plain_totals(const ResolvedSelect& select) {
+  return select.sql->is_grouped && select.sql->group.size() == 0 &&
+         select.sql->having.size() == 0 && has_plain_functions(select);
 }
 
-bool can_merge(const SelectView& first, const SelectView& other) {
+bool can_merge(const ResolvedSelect& first, const ResolvedSelect& other) {
   return can_share_pass(first, other) && (other.sql->outer < 0 || other.is_resolved());
 }
 
 /// Each total becomes a field of one scalar subquery, which Spark runs once however often it is
 /// named. The CTE itself would be read again for each use, with other columns.
-Edits merge_totals(const QueryMatch& match, const std::vector<const SelectView*>& branches) {
+Edits merge_totals(const QueryMatch& match, const std::vector<const ResolvedSelect*>& branches) {
   Edits edits;
   SqlEditor editor(match, branches.front()->id, edits);
-  const BranchTests tests(editor, branches);
+  const BranchFilters tests(editor, branches);
   const std::string name = editor.new_name("totals");
   std::vector<std::string> totals;
   std::vector<int> users;
@@ -35,7 +35,7 @@ Edits merge_totals(const QueryMatch& match, const std::vector<const SelectView*>
     SqlEditor own(match, users.emplace_back(branches[i]->id), edits);
     const Clauses& sql = own.sql();
     bool is_replaced = false;
-    for (const CallSite& call : branches[i]->aggregates) {
+    for (const AggregateCall& call : branches[i]->aggregates) {
       const std::string field = fmt::format("{}_{}", call.function, totals.size() + 1);
       totals.push_back(editor.words("{} AS {}", tests.total(editor, i, call), field));
       const std::string total = editor.words("(SELECT struct(*) FROM {}).{}", name, field);
@@ -58,11 +58,11 @@ Edits merge_totals(const QueryMatch& match, const std::vector<const SelectView*>
 }
 
 /// The text constants that a term allows a column, as in `kind = 'a'` or `kind IN ('a', 'b')`.
-std::pair<std::string, Words> allowed_values(const SelectView& view, const SqlTerm& term) {
-  const Tokens& tokens = view.tokens();
+std::pair<std::string, Words> allowed_values(const ResolvedSelect& select, const SqlTerm& term) {
+  const Tokens& tokens = select.tokens();
   const Range bare = tokens.without_brackets(term.range);
   const int symbol = tokens.find(bare, {"=", "in"});
-  if (view.column_at({bare.begin, symbol}) == nullptr) return {};
+  if (select.column_at({bare.begin, symbol}) == nullptr) return {};
   Words values;
   for (const Range value : tokens.split(tokens.without_brackets({symbol + 1, bare.end}), {","})) {
     const Token& token = tokens[value.begin];
@@ -79,7 +79,7 @@ std::pair<std::string, Words> allowed_values(const SelectView& view, const SqlTe
 }
 
 /// Whether no row can meet the tests of two branches.
-bool are_disjoint(const std::vector<const SelectView*>& branches, const BranchTests& tests) {
+bool are_disjoint(const std::vector<const ResolvedSelect*>& branches, const BranchFilters& tests) {
   const auto exclude = [&](std::size_t a, std::size_t b) {
     return std::ranges::any_of(tests.own[a], [&](const SqlTerm* one) {
       const std::pair<std::string, Words> mine = allowed_values(*branches[a], *one);
@@ -99,24 +99,24 @@ bool are_disjoint(const std::vector<const SelectView*>& branches, const BranchTe
 }
 
 /// A branch with the brackets around it.
-Range with_brackets(const SelectView& view) {
-  Range range = view.sql->all;
-  while (view.tokens()[range.begin - 1].partner == range.end)
+Range with_brackets(const ResolvedSelect& select) {
+  Range range = select.sql->all;
+  while (select.tokens()[range.begin - 1].partner == range.end)
     range = {range.begin - 1, range.end + 1};
   return range;
 }
 
 /// The UNION or UNION ALL before a branch; empty for anything else.
-Range union_before(const SelectView& view) {
-  const int end = with_brackets(view).begin;
-  const int begin = view.tokens()[end - 1].is_any({"all", "distinct"}) ? end - 2 : end - 1;
-  return {view.tokens()[begin].is("union") ? begin : end, end};
+Range union_before(const ResolvedSelect& select) {
+  const int end = with_brackets(select).begin;
+  const int begin = select.tokens()[end - 1].is_any({"all", "distinct"}) ? end - 2 : end - 1;
+  return {select.tokens()[begin].is("union") ? begin : end, end};
 }
 
 /// The branches of a union of SELECTs that are joined all by UNION, or all by UNION ALL.
-std::vector<const SelectView*> branches_of(const QueryMatch& match, int united) {
+std::vector<const ResolvedSelect*> branches_of(const QueryMatch& match, int united) {
   const Flow& flow = match.flow();
-  std::vector<const SelectView*> branches;
+  std::vector<const ResolvedSelect*> branches;
   for (const int input : flow[united].inputs) {
     const int block = flow[input].block;
     if (block >= 0 && flow.blocks[block].sql.top == input) branches.push_back(&match.select(block));
@@ -138,7 +138,7 @@ std::vector<const SelectView*> branches_of(const QueryMatch& match, int united) 
   return branches;
 }
 
-bool has_same_shape(const SelectView& first, const SelectView& other) {
+bool has_same_shape(const ResolvedSelect& first, const ResolvedSelect& other) {
   const auto same = [&](Range Clauses::*part) {
     return spelling_of(first.tokens(), first.sql->*part) ==
            spelling_of(first.tokens(), other.sql->*part);
@@ -155,13 +155,12 @@ bool has_same_shape(const SelectView& first, const SelectView& other) {
          same(&Clauses::having) && other.sql->is_grouped == (other.sql->group.size() > 0) &&
          std::ranges::equal(first.sql->outputs, other.sql->outputs, names_alike) &&
          (!(first.has_star() || other.has_star()) || same(&Clauses::list)) &&
-         !generates_rows(words_of(other.tokens(), other.sql->list)) &&
-         std::ranges::none_of(std::array{"rollup", "cube", "sets", "all"},
-                              [&](const char* word) { return grouping.contains(word); });
+         !generates_rows(words_of(other.tokens(), other.sql->list)) && !first.has_grouping_sets() &&
+         !grouping.contains("all");
 }
 
 /// Gives each column of the first branch the value of whichever branch a row is of.
-void choose_columns(SqlEditor& editor, const std::vector<const SelectView*>& branches,
+void choose_columns(SqlEditor& editor, const std::vector<const ResolvedSelect*>& branches,
                     const std::vector<std::string>& tests) {
   for (std::size_t column = 0; column < editor.sql().outputs.size(); ++column) {
     const Range first = editor.sql().outputs[column].value;
@@ -181,12 +180,13 @@ void choose_columns(SqlEditor& editor, const std::vector<const SelectView*>& bra
 }
 
 Edits merge_union(const QueryMatch& match, int united) {
-  const std::vector<const SelectView*> all = branches_of(match, united);
-  std::vector<const SelectView*> branches;
-  for (const SelectView* first : all) {
-    std::vector<const SelectView*> alike;
-    std::ranges::copy_if(all, std::back_inserter(alike),
-                         [&](const SelectView* other) { return has_same_shape(*first, *other); });
+  const std::vector<const ResolvedSelect*> all = branches_of(match, united);
+  std::vector<const ResolvedSelect*> branches;
+  for (const ResolvedSelect* first : all) {
+    std::vector<const ResolvedSelect*> alike;
+    std::ranges::copy_if(all, std::back_inserter(alike), [&](const ResolvedSelect* other) {
+      return has_same_shape(*first, *other);
+    });
     if (alike.size() > branches.size()) branches = std::move(alike);
   }
   if (branches.size() < 2) {
@@ -196,7 +196,7 @@ Edits merge_union(const QueryMatch& match, int united) {
   Edits edits;
   SqlEditor editor(match, branches.front()->id, edits);
   const Clauses& sql = editor.sql();
-  const BranchTests tests(editor, branches);
+  const BranchFilters tests(editor, branches);
   const bool is_whole = branches.size() == all.size();
   if (is_whole && sql.query.end > with_brackets(*all.back()).end &&
       sql.query.holds(all.back()->sql->all) && sql.is_grouped) {
@@ -215,7 +215,7 @@ Edits merge_union(const QueryMatch& match, int united) {
   std::vector<std::string> is_of_branch = tests.tests;
   if (sql.is_grouped || !are_disjoint(branches, tests)) {
     // A row is given once for each branch that wants it.
-    if (editor.view().has_star())
+    if (editor.select().has_star())
       throw Refusal(
           "The SELECT at {} has a *, which would also return a column that the patch adds. List "
           "the columns instead.",
@@ -237,7 +237,7 @@ Edits merge_union(const QueryMatch& match, int united) {
   }
   choose_columns(editor, branches, is_of_branch);
   editor.replace_terms(tests.own.front(), join(added, editor.words("{}  AND ", line)));
-  for (const SelectView* branch : branches) {
+  for (const ResolvedSelect* branch : branches) {
     SqlEditor own(match, branch->id, edits);
     if (branch != branches.front())
       own.erase({union_before(*branch).begin, with_brackets(*branch).end});
@@ -256,25 +256,25 @@ Edits edit_merged_scans(const Target& target) {
   const model::Operator* found = takes_totals ? &first : match.query().consumer(first);
   const std::vector<int> nodes = found != nullptr ? match.nodes_of(*found) : std::vector<int>();
   const int node = takes_totals && !nodes.empty() ? nodes.front() : target.only(nodes);
-  const SelectView& view = match.select(target.select_of(node));
+  const ResolvedSelect& select = match.select(target.select_of(node));
   if (!takes_totals) return merge_union(match, node);
-  if (view.sql->group.size() > 0) {
-    const std::vector<int>& users = flow[view.sql->top].consumers;
+  if (select.sql->group.size() > 0) {
+    const std::vector<int>& users = flow[select.sql->top].consumers;
     if (users.size() == 1 && flow[users[0]].step == Step::kUnion && flow[users[0]].block >= 0) {
       return merge_union(match, users[0]);
     }
   }
-  if (std::optional<Edits> edits = merge_keyed_totals(target, first, view.id)) return *edits;
-  std::vector<const SelectView*> branches;
+  if (std::optional<Edits> edits = merge_keyed_totals(target, first, select.id)) return *edits;
+  std::vector<const ResolvedSelect*> branches;
   for (const int id : match.nodes()) {
     if (flow[id].step != Step::kAggregate || flow[id].block < 0) continue;
-    const SelectView& other = match.select(flow[id].block);
-    if (is_plain_totals(other) && can_merge(view, other)) branches.push_back(&other);
+    const ResolvedSelect& other = match.select(flow[id].block);
+    if (is_plain_totals(other) && can_merge(select, other)) branches.push_back(&other);
   }
-  std::ranges::sort(branches, {}, &SelectView::id);
+  std::ranges::sort(branches, {}, &ResolvedSelect::id);
   // One may stand in the WHERE of another.
   std::erase_if(branches,
-                [&](const SelectView* branch) { return !branch->sql->subqueries.empty(); });
+                [&](const ResolvedSelect* branch) { return !branch->sql->subqueries.empty(); });
   if (branches.size() < 2) {
     throw Refusal("No other simple aggregate query has the same FROM clause as the one at {}.",
                   flow.place(flow[node].span));

@@ -1,8 +1,8 @@
 // Drops a table's rows at its read, with a semi join on the small table that would drop them later.
 //
-// Only the terms that stand beside the small
-// table are repeated, since a filter that Spark pushed in from outside holds for one use of a CTE.
-// With such a filter, the small table is joined first instead, and Spark pushes it in as before.
+// Only the terms that stand beside the small table are repeated, since a filter that Spark pushed
+// in from outside holds for one use of a CTE. With such a filter, the small table is joined first
+// instead, and Spark pushes it in as before.
 
 #include <algorithm>
 #include <span>
@@ -11,7 +11,9 @@
 #include "afterglow/plan/conditions.h"
 #include "afterglow/plan/key_flow.h"
 #include "afterglow/plan/relation.h"
+#include "match/filters.h"
 #include "patch/sql/editor.h"
+#include "patch/sql/from_list.h"
 #include "patch/sql/key_search.h"
 #include "patch/sql/rewrites.h"
 #include "patch/sql/wanted_keys.h"
@@ -23,9 +25,9 @@ namespace {
 using model::Operator;
 
 /// Spark moves a test with a subquery below a semi join, but keeps it after another such test.
-bool has_subquery_on(const SelectView& view, int item) {
-  return std::ranges::any_of(view.terms, [&](const SqlTerm& term) {
-    return term.items == std::set{item} && words_of(view.tokens(), term.range).contains("select");
+bool has_subquery_on(const ResolvedSelect& select, int item) {
+  return std::ranges::any_of(select.terms, [&](const SqlTerm& term) {
+    return term.items == std::set{item} && words_of(select.tokens(), term.range).contains("select");
   });
 }
 
@@ -35,8 +37,9 @@ void add_semi_joins(const Target& target, int read, const std::vector<SemiJoin>&
   const Node& table = match.flow()[read];
   SqlEditor editor(match, table.block, edits);
   // Before Spark 3.4, a subquery takes no hint.
-  const bool as_exists = has_subquery_on(editor.view(), item_of(match.flow(), read).value_or(0)) &&
-                         target.action.script.version.value_or(400) >= 304;
+  const bool as_exists =
+      has_subquery_on(editor.select(), item_of(match.flow(), read).value_or(0)) &&
+      target.action.script.version.value_or(400) >= 304;
   const Range relation = editor.sql().items[item_of(match.flow(), read).value_or(0)].relation;
   const std::string alias = table.alias.empty() ? editor.new_name("filtered") : table.alias;
   const std::string line = editor.newline_below(relation.begin, 1);
@@ -78,10 +81,10 @@ void add_semi_joins(const Target& target, int read, const std::vector<SemiJoin>&
 /// Whether the small table is in the read's own FROM, and has a filter that stands elsewhere.
 bool is_filtered_from_outside(const QueryMatch& match, int read, const SemiJoin& semi) {
   if (semi.small().block != match.flow()[read].block || semi.small().item < 0) return false;
-  const SelectView& view = match.select(semi.small().block);
-  const FromItem& small = view.sql->items[semi.small().item];
+  const ResolvedSelect& select = match.select(semi.small().block);
+  const FromItem& small = select.sql->items[semi.small().item];
   // With a hint in it, Spark would not mend a list that starts with another table.
-  const bool can_lead = !match.flow().blocks[view.id].hint || view.sql->items[0].node == read;
+  const bool can_lead = !match.flow().blocks[select.id].hint || select.sql->items[0].node == read;
   return can_lead && small.is_inner() &&
          !std::ranges::includes(own_filter_words(match, semi), semi.tested);
 }
@@ -89,7 +92,7 @@ bool is_filtered_from_outside(const QueryMatch& match, int read, const SemiJoin&
 /// The order in which the read meets these small relations first; none if it does today.
 std::vector<int> order_with_first(const QueryMatch& match, int read,
                                   const std::vector<SemiJoin>& semis) {
-  const SelectView& view = match.select(match.flow()[read].block);
+  const ResolvedSelect& select = match.select(match.flow()[read].block);
   std::vector<int> order = {item_of(match.flow(), read).value_or(0)};
   const auto add = [&](int item) {
     if (std::ranges::count(order, item) == 0) order.push_back(item);
@@ -99,9 +102,9 @@ std::vector<int> order_with_first(const QueryMatch& match, int read,
     for (const int item : small_items(match, semi)) add(item);
   }
   const auto early = std::ssize(order);
-  if (std::is_permutation(order.begin(), order.end(), view.order.begin())) return {};
-  for (const int item : view.order) add(item);
-  const auto is_inner = [&](int item) { return view.sql->items[item].is_inner(); };
+  if (std::is_permutation(order.begin(), order.end(), select.order.begin())) return {};
+  for (const int item : select.order) add(item);
+  const auto is_inner = [&](int item) { return select.sql->items[item].is_inner(); };
   if (!std::all_of(order.begin(), order.begin() + early, is_inner)) {
     throw Refusal(
         "The tables at {} cannot be reordered, because one of the joins is not an inner join.",
@@ -153,35 +156,34 @@ Words filtered_keys(const Target& target, const Operator& scan) {
 /// Whether an earlier patch, or the owner, has put this semi join straight after the read.
 bool is_semi_joined(const QueryMatch& match, int read, const std::string& column,
                     const Words& tables) {
-  const SelectView& view = match.select(match.flow()[read].block);
-  const std::vector<FromItem>& items = view.sql->items;
-  for (int i = 1; i < std::ssize(items) && items[0].node == read && items[i].link == Link::kSemi;
+  const ResolvedSelect& select = match.select(match.flow()[read].block);
+  const std::vector<FromItem>& items = select.sql->items;
+  for (int i = 1;
+       i < std::ssize(items) && items[0].node == read && items[i].join_kind == JoinKind::kSemi;
        ++i) {
     const Words joined = table_names_below(match.flow(), items[i].node);
-    if (words_of(view.tokens(), items[i].on).contains(column) &&
+    if (words_of(select.tokens(), items[i].on).contains(column) &&
         std::ranges::find_first_of(joined, tables) != joined.end()) {
       return true;
     }
   }
-  return items.size() == 1 && std::ranges::any_of(view.sql->subqueries, [&](const auto& subquery) {
-           const Range inside = view.tokens().inside(subquery.first);
+  return items.size() == 1 &&
+         std::ranges::any_of(select.sql->subqueries, [&](const auto& subquery) {
+           const Range inside = select.tokens().inside(subquery.first);
            const Words joined = table_names_below(match.flow(), subquery.second);
-           return view.tokens()[subquery.first - 1].is("exists") &&
-                  !view.tokens()[subquery.first - 2].is("not") &&
-                  words_of(view.tokens(), inside).contains(column) &&
+           return select.tokens()[subquery.first - 1].is("exists") &&
+                  !select.tokens()[subquery.first - 2].is("not") &&
+                  words_of(select.tokens(), inside).contains(column) &&
                   std::ranges::includes(joined, tables);
          });
 }
 
 Words tested_columns(const facts::Query& query, const Operator& top) {
-  std::vector<std::string> tests;
+  Words columns;
   for (const Operator* scan : plan::find_below(query.plan(), top, plan::Kind::kScan)) {
-    for (const plan::Conjunct& term : plan::filter_of_scan(query, *scan).conjuncts) {
-      if (term.use != plan::ConjunctUse::kImplied) tests.push_back(term.expression->text);
-    }
+    columns.merge(filtered_columns(query, *scan));
   }
   // A text such as Brand#12 looks like a column.
-  Words columns = columns_in(tests);
   std::erase_if(columns, [&](const std::string& name) {
     return std::ranges::none_of(query.all(plan::Kind::kScan), [&](const Operator* scan) {
       return std::ranges::any_of(query.scan(*scan)->output, [&](const plan::Attribute& column) {

@@ -28,7 +28,7 @@ bool is_continued(const File& file, const Block& block) {
 }  // namespace
 
 SqlEditor::SqlEditor(const QueryMatch& match, int block, Edits& edits)
-    : match_(&match), view_(&match.select(block)), edits_(&edits) {
+    : match_(&match), select_(&match.select(block)), edits_(&edits) {
   require_fits_block(this->block(), "");
   bool has_parameter = false;
   for (int at = sql().all.begin; at < sql().all.end; ++at) {
@@ -66,8 +66,7 @@ std::string SqlEditor::newline(int at, std::size_t more) const {
 std::string SqlEditor::newline_below(int at, std::size_t more) const {
   constexpr std::size_t kDeepestIndent = 40;
   const File& file = flow().file(block().select);
-  const std::size_t column =
-      tokens()[at].begin - file.line_starts[file.line_at(tokens()[at].begin) - 1];
+  const std::size_t column = tokens()[at].begin - file.line_start(tokens()[at].begin);
   const std::size_t indent = newline(at).size() - file.line_ending().size();
   return newline(at, more + (column >= indent && column <= kDeepestIndent ? column - indent : 4));
 }
@@ -77,9 +76,9 @@ std::string SqlEditor::new_name(const std::string& wanted) {
   std::erase_if(base, [](char letter) { return !is_word_letter(letter); });
   std::string name = base;
   const auto is_taken = [&] {
-    return names_.contains(name) || std::ranges::any_of(view_->columns, [&](const Words& columns) {
-             return columns.contains(name);
-           });
+    return names_.contains(name) ||
+           std::ranges::any_of(select_->columns,
+                               [&](const Words& columns) { return columns.contains(name); });
   };
   for (int number = 2; is_taken(); ++number) name = fmt::format("{}_{}", base, number);
   names_.insert(name);
@@ -127,7 +126,7 @@ bool SqlEditor::has_comment(Range range) const {
 }
 
 void SqlEditor::add(Edit edit) {
-  edit.block = view_->id;
+  edit.block = select_->id;
   edits_->push_back(std::move(edit));
 }
 
@@ -142,7 +141,7 @@ void SqlEditor::rewrite_value(Range range, const std::string& text) {
   const auto output = std::ranges::find(sql().outputs, range, &Output::all);
   std::string name;
   if (output != sql().outputs.end()) {
-    const ColumnUse* argument = view().column_at(tokens.inside(range.begin + 1));
+    const ColumnUse* argument = select().column_at(tokens.inside(range.begin + 1));
     if (!output->name.empty()) {
       name = copy({range.end - 1, range.end});
     } else if (tokens.next(range.begin + 1) == range.end &&
@@ -194,7 +193,7 @@ void SqlEditor::replace_terms(std::vector<const SqlTerm*> terms, const std::stri
   }
   bool any_kept = false;
   std::vector<Range> gone;
-  for (const SqlTerm& term : view_->terms) {
+  for (const SqlTerm& term : select_->terms) {
     if (term.on >= 0) continue;
     if (std::ranges::count(terms, &term) == 0) {
       any_kept = true;
@@ -217,11 +216,7 @@ void SqlEditor::add_common_table(const std::string& name, const std::string& que
     });
   };
   // A table that it reads must be one that is defined before the new one.
-  const Words read = [&] {
-    Words all;
-    add_words(all, query);
-    return all;
-  }();
+  const Words read = words_in(query);
   const auto define = [&](int at, const Clauses& there) {
     for (const auto& [table, node] : sql().common_tables) {
       const auto seen = there.common_tables.find(table);
@@ -235,7 +230,7 @@ void SqlEditor::add_common_table(const std::string& name, const std::string& que
     return words("{} AS ({}{})", name, newline(at, 2), replace_all(query, "\n", newline(at, 2)));
   };
   // Of the SELECTs around this one, the later is the inner.
-  for (int id = view_->id; id >= 0 && flow().blocks[id].sql.tokens == sql().tokens; --id) {
+  for (int id = select_->id; id >= 0 && flow().blocks[id].sql.tokens == sql().tokens; --id) {
     const Clauses& around = flow().blocks[id].sql;
     if (!around.query.holds(sql().all)) continue;
     const int at = around.query.begin;
@@ -269,7 +264,7 @@ void SqlEditor::add_common_table(const std::string& name, const std::string& que
 
 void SqlEditor::reshape() const {
   edits_->push_back({.span = {block().select.file, block().select.begin, block().select.begin},
-                     .block = view_->id,
+                     .block = select_->id,
                      .reshapes = true});
 }
 
@@ -283,7 +278,7 @@ std::string spelling_of(const Tokens& tokens, Range range) {
 
 std::string as_conjunct(const SqlEditor& editor, const SqlTerm& term) {
   const std::string text = editor.copy(term.range);
-  return editor.tokens().find(term.range, {"or"}) < term.range.end ? "(" + text + ")" : text;
+  return editor.tokens().has(term.range, {"or"}) ? "(" + text + ")" : text;
 }
 
 bool calls_random(const Tokens& tokens, Range range) {
@@ -305,12 +300,12 @@ bool users_ignore_repeats(const QueryMatch& match, int node, const Words& hidden
                                 (user.step == Step::kUse && users_ignore_repeats(match, id)));
     }
     if (flow[node].verb == "subquery") return user.step == Step::kJoin && user.inputs[1] == node;
-    const SelectView& view = match.select(user.block);
+    const ResolvedSelect& select = match.select(user.block);
     const std::optional<int> item = item_of(flow, id);
-    const bool is_relation = item && view.sql->items[*item].node == id;
+    const bool is_relation = item && select.sql->items[*item].node == id;
     if (is_relation && !hidden.empty() &&
-        (view.has_star() || !view.sql->is_plain ||
-         std::ranges::any_of(view.uses,
+        (select.has_star() || !select.sql->is_plain ||
+         std::ranges::any_of(select.uses,
                              [&](const ColumnUse& use) { return hidden.contains(use.name); }))) {
       return false;
     }
@@ -319,13 +314,12 @@ bool users_ignore_repeats(const QueryMatch& match, int node, const Words& hidden
                             (user.step == Step::kUse && !user.outputs.empty()))) {
       return false;
     }
-    if (is_relation && (view.sql->items[*item].link == Link::kSemi ||
-                        view.sql->items[*item].link == Link::kAnti)) {
+    if (is_relation && select.sql->items[*item].is_semi_or_anti()) {
       return true;
     }
     if (user.step == Step::kAggregate) {
-      return (view.sql->is_grouped || !view.sql->has_window) &&
-             std::ranges::all_of(view.aggregates, [](const CallSite& call) {
+      return (select.sql->is_grouped || !select.sql->has_window) &&
+             std::ranges::all_of(select.aggregates, [](const AggregateCall& call) {
                return call.is_distinct || call.function == "min" || call.function == "max";
              });
     }

@@ -24,10 +24,10 @@ class SqlEditor {
 
   const QueryMatch& match() const { return *match_; }
   const Flow& flow() const { return match_->flow(); }
-  const SelectView& view() const { return *view_; }
-  const Clauses& sql() const { return *view_->sql; }
-  const Tokens& tokens() const { return view_->tokens(); }
-  const Block& block() const { return flow().blocks[view_->id]; }
+  const ResolvedSelect& select() const { return *select_; }
+  const Clauses& sql() const { return *select_->sql; }
+  const Tokens& tokens() const { return select_->tokens(); }
+  const Block& block() const { return flow().blocks[select_->id]; }
   /// "models/funnel.sql:12"
   std::string place() const { return flow().place(block().select); }
   Span span_of(Range range) const;
@@ -77,7 +77,7 @@ class SqlEditor {
   void insert(std::size_t offset, const std::string& text);
 
   const QueryMatch* match_;
-  const SelectView* view_;
+  const ResolvedSelect* select_;
   Edits* edits_;
   Words names_;
 };
@@ -88,63 +88,6 @@ std::string spelling_of(const Tokens& tokens, Range range);
 std::string as_conjunct(const SqlEditor& editor, const SqlTerm& term);
 /// Whether the tokens call a function that gives another value each time.
 bool calls_random(const Tokens& tokens, Range range);
-
-/// Writes the relations of FROM in this order. Throws Refusal if that could change the rows.
-void reorder_from(SqlEditor& editor, const std::vector<int>& order);
-
-/// `SELECT *` lists the columns of FROM, in its order. This names each relation's instead.
-void spell_out_stars(SqlEditor& editor);
-
-/// A new query below a SELECT, which takes over some of its expressions.
-class FirstStep {
- public:
-  virtual ~FirstStep() = default;
-
-  /// Whether it has all the columns that the tokens use.
-  virtual bool can_compute(Range range) const = 0;
-  /// Adds a total, and returns how the outer SELECT names it.
-  virtual std::string add_total(const std::string& value, const std::string& wanted_name) = 0;
-  /// Gives an expression new text, which uses none of the columns that went in.
-  virtual void rewrite(Range range, const std::string& text) = 0;
-};
-
-/// Some relations of one SELECT as a derived table, which takes their terms with it.
-class DerivedTable final : public FirstStep {
- public:
-  DerivedTable(SqlEditor& editor, std::set<int> items, const std::string& wanted_alias);
-
-  bool can_compute(Range range) const override;
-  /// The tokens will stand inside, or get new text; their columns need not come out.
-  void set_aside(Range range) { set_aside_.push_back(range); }
-  /// Puts a column with this value in place of the tokens.
-  void give(Range range, const std::string& value, const std::string& wanted_name);
-  std::string add_total(const std::string& value, const std::string& wanted_name) override;
-  void rewrite(Range range, const std::string& text) override;
-
-  enum class Rows : std::uint8_t { kAll, kDistinct, kGrouped };
-  /// `hints` go in its SELECT. Returns its alias.
-  std::string finish(Rows rows, const std::string& hints = "");
-
- private:
-  struct Column {
-    std::string spelling;
-    std::string value;
-    std::string name;
-    bool is_key = true;
-  };
-
-  const Column& column(Column wanted, bool keeps_name = false);
-  bool is_inside(const SqlTerm& term) const;
-  void give_used_columns();
-
-  SqlEditor* editor_;
-  std::set<int> items_;
-  std::string alias_;
-  std::vector<int> order_;
-  std::vector<const SqlTerm*> moved_;  ///< Of WHERE.
-  std::vector<Range> set_aside_;
-  std::vector<Column> columns_;
-};
 
 /// Whether no user of a node's rows can tell how often a row is repeated, or looks at a `hidden`
 /// column.

@@ -1,9 +1,8 @@
-// Moves the relations of one FROM: into another order, or into a derived table.
+#include "patch/sql/from_list.h"
 
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "patch/sql/editor.h"
 #include "read/readers.h"
 
 namespace afterglow::source {
@@ -14,7 +13,7 @@ int position_in(const std::vector<int>& order, int item) {
 }
 
 /// The position of the join that takes a term of ON: its own, unless it uses a later relation.
-int home_of(const SqlTerm& term, const std::vector<int>& order) {
+int join_of_term(const SqlTerm& term, const std::vector<int>& order) {
   int home = std::max(1, position_in(order, term.on));
   for (int item = 0; item < std::ssize(order); ++item) {
     if (term.items.contains(item) || (!term.is_resolved && item < term.on)) {
@@ -53,9 +52,9 @@ std::string joined_text(SqlEditor& editor, const std::vector<int>& order, int po
   const FromItem& item = editor.sql().items[order[position]];
   std::vector<const SqlTerm*> terms;
   bool is_unchanged = position > 0 && order[position] > 0;
-  for (const SqlTerm& term : editor.view().terms) {
+  for (const SqlTerm& term : editor.select().terms) {
     if (term.on < 0) continue;
-    const bool comes_here = home_of(term, order) == position;
+    const bool comes_here = join_of_term(term, order) == position;
     if (comes_here) terms.push_back(&term);
     is_unchanged = is_unchanged && comes_here == (term.on == order[position]);
   }
@@ -72,7 +71,7 @@ std::string joined_text(SqlEditor& editor, const std::vector<int>& order, int po
   if (position == 0) return relation;
   std::vector<std::string> tests;
   for (const SqlTerm* term : terms) {
-    const bool has_or = editor.tokens().find(term->range, {"or"}) < term->range.end;
+    const bool has_or = editor.tokens().has(term->range, {"or"});
     const std::string text = editor.take(term->range);
     tests.push_back(has_or && terms.size() > 1 ? "(" + text + ")" : text);
   }
@@ -96,7 +95,7 @@ void spell_out_stars(SqlEditor& editor) {
             "order. List the columns instead.",
             editor.place());
       }
-      if (item.link != Link::kSemi && item.link != Link::kAnti) stars.push_back(alias + ".*");
+      if (!item.is_semi_or_anti()) stars.push_back(alias + ".*");
     }
     editor.replace(output.all, join(stars, ", "));
   }
@@ -105,14 +104,14 @@ void spell_out_stars(SqlEditor& editor) {
 void reorder_from(SqlEditor& editor, const std::vector<int>& order) {
   if (std::ranges::is_sorted(order)) return;
   const Clauses& sql = editor.sql();
-  if (!sql.is_plain || editor.view().has_link(Link::kOuter) ||
+  if (!sql.is_plain || editor.select().has_join(JoinKind::kOuter) ||
       calls_random(editor.tokens(), sql.from)) {
     throw Refusal("Reordering the joins of the SELECT at {} could change its result.",
                   editor.place());
   }
   spell_out_stars(editor);
   const bool has_joins = std::ranges::any_of(
-      sql.items, [](const FromItem& item) { return item.link != Link::kComma; });
+      sql.items, [](const FromItem& item) { return item.join_kind != JoinKind::kComma; });
   std::vector<std::pair<Range, std::string>> texts;
   for (int at = 0; at < std::ssize(order); ++at) {
     const FromItem& slot = sql.items[at];
@@ -131,10 +130,10 @@ void reorder_from(SqlEditor& editor, const std::vector<int>& order) {
 
 DerivedTable::DerivedTable(SqlEditor& editor, std::set<int> items, const std::string& wanted_alias)
     : editor_(&editor), items_(std::move(items)) {
-  const SelectView& view = editor.view();
+  const ResolvedSelect& select = editor.select();
   const Clauses& sql = editor.sql();
   const int first = *items_.begin();
-  if (!sql.is_plain || view.has_star() || calls_random(editor.tokens(), sql.all)) {
+  if (!sql.is_plain || select.has_star() || calls_random(editor.tokens(), sql.all)) {
     throw Refusal(
         "The SELECT at {} has a *, a random function, or a FROM clause with more than simple "
         "joins.",
@@ -144,15 +143,15 @@ DerivedTable::DerivedTable(SqlEditor& editor, std::set<int> items, const std::st
   if (alias_.empty()) alias_ = editor.new_name(wanted_alias);
   for (int item = 0; item < std::ssize(sql.items); ++item) order_.push_back(item);
   if (items_.size() > 1 && items_.size() < sql.items.size()) {
-    order_ = view.order;
+    order_ = select.order;
     std::stable_partition(order_.begin(), order_.end(),
                           [&](int item) { return items_.contains(item); });
   }
   const bool is_whole = items_.size() == sql.items.size();
-  const bool is_padded =
-      view.has_link(Link::kOuter) || (items_.size() == 1 && !sql.items[first].is_inner());
-  for (const SqlTerm& term : view.terms) {
-    if (term.on < 0 && (is_whole || (!is_padded && term.is_within(items_))))
+  const bool is_outer_side =
+      select.has_join(JoinKind::kOuter) || (items_.size() == 1 && !sql.items[first].is_inner());
+  for (const SqlTerm& term : select.terms) {
+    if (term.on < 0 && (is_whole || (!is_outer_side && term.is_within(items_))))
       moved_.push_back(&term);
     if (!is_inside(term)) continue;
     if (!term.is_resolved && sql.outer >= 0) {
@@ -166,11 +165,11 @@ DerivedTable::DerivedTable(SqlEditor& editor, std::set<int> items, const std::st
 
 bool DerivedTable::is_inside(const SqlTerm& term) const {
   if (term.on < 0) return std::ranges::count(moved_, &term) > 0;
-  return items_.size() > 1 && home_of(term, order_) < std::ssize(items_);
+  return items_.size() > 1 && join_of_term(term, order_) < std::ssize(items_);
 }
 
 bool DerivedTable::can_compute(Range range) const {
-  return std::ranges::all_of(editor_->view().uses_in(range), [&](const ColumnUse& use) {
+  return std::ranges::all_of(editor_->select().uses_in(range), [&](const ColumnUse& use) {
     return use.item >= 0 ? items_.contains(use.item)
                          : items_.size() == editor_->sql().items.size() && editor_->sql().outer < 0;
   });
@@ -198,9 +197,9 @@ void DerivedTable::rewrite(Range range, const std::string& text) {
 }
 
 void DerivedTable::give_used_columns() {
-  const SelectView& view = editor_->view();
+  const ResolvedSelect& select = editor_->select();
   std::vector<ColumnUse> used;
-  for (const ColumnUse& use : view.uses) {
+  for (const ColumnUse& use : select.uses) {
     if (std::ranges::any_of(set_aside_, [&](Range range) { return range.holds(use.range); }))
       continue;
     if (use.item < 0) {
@@ -217,7 +216,7 @@ void DerivedTable::give_used_columns() {
     const bool is_shared = std::ranges::any_of(used, [&](const ColumnUse& other) {
       return other.name == use.name && other.item != use.item;
     });
-    const Node& relation = editor_->flow()[view.sql->items[use.item].node];
+    const Node& relation = editor_->flow()[select.sql->items[use.item].node];
     if (is_shared && !is_qualified) {
       throw Refusal(
           "More than one table of the SELECT at {} has a column called {}. Put the table's alias "
@@ -232,13 +231,14 @@ void DerivedTable::give_used_columns() {
             .name;
     if (!is_qualified || alias_ == relation.alias) continue;
     // ORDER BY can always name a column of the result, but not always one below it.
-    const std::vector<Output>& outputs = view.sql->outputs;
+    const std::vector<Output>& outputs = select.sql->outputs;
     const auto output = std::ranges::find_if(outputs, [&](const Output& one) {
-      const ColumnUse* own = view.column_at(one.value);
+      const ColumnUse* own = select.column_at(one.value);
       return own != nullptr && own->item == use.item && own->name == use.name &&
              std::ranges::count(outputs, one.name, &Output::name) == 1;
     });
-    const bool sorts = view.sql->tail.holds(use.range) && !use.is_nested && output != outputs.end();
+    const bool sorts =
+        select.sql->tail.holds(use.range) && !use.is_nested && output != outputs.end();
     rewrite(use.range,
             sorts ? editor_->copy({output->all.end - 1, output->all.end}) : alias_ + "." + name);
   }

@@ -7,9 +7,9 @@
 namespace afterglow::source {
 namespace {
 
-void add_group_keys(const SelectView& view, Range list, std::vector<Range>& keys) {
-  const Tokens& tokens = view.tokens();
-  const std::vector<Output>& outputs = view.sql->outputs;
+void add_group_keys(const ResolvedSelect& select, Range list, std::vector<Range>& keys) {
+  const Tokens& tokens = select.tokens();
+  const std::vector<Output>& outputs = select.sql->outputs;
   list.end = tokens.find(list, {"with"});
   for (const Range key : tokens.split(list, {","})) {
     const Token& first = tokens[key.begin];
@@ -17,16 +17,16 @@ void add_group_keys(const SelectView& view, Range list, std::vector<Range>& keys
                      : first.is("(")      ? key.begin
                                           : key.begin + 1;
     if (first.is_any({"rollup", "cube", "grouping", "("}) && tokens.next(open) == key.end) {
-      add_group_keys(view, tokens.inside(open), keys);
+      add_group_keys(select, tokens.inside(open), keys);
       continue;
     }
-    const bool is_named = key.size() == 1 && view.column_at(key) == nullptr;
+    const bool is_named = key.size() == 1 && select.column_at(key) == nullptr;
     for (std::size_t i = 0; is_named && i < outputs.size(); ++i) {
-      const auto is_aggregated = [&](const CallSite& call) {
+      const auto is_aggregated = [&](const AggregateCall& call) {
         return outputs[i].all.holds(call.range);
       };
       if (first.text == outputs[i].name || first.text == std::to_string(i + 1) ||
-          (first.is("all") && std::ranges::none_of(view.aggregates, is_aggregated))) {
+          (first.is("all") && std::ranges::none_of(select.aggregates, is_aggregated))) {
         keys.push_back(outputs[i].value);
       }
     }
@@ -36,16 +36,16 @@ void add_group_keys(const SelectView& view, Range list, std::vector<Range>& keys
 
 }  // namespace
 
-std::vector<Range> group_keys_of(const SelectView& view) {
+std::vector<Range> group_keys_of(const ResolvedSelect& select) {
   std::vector<Range> keys;
-  const Range group = view.sql->group;
-  if (group.size() > 2) add_group_keys(view, {group.begin + 2, group.end}, keys);
+  const Range group = select.sql->group;
+  if (group.size() > 2) add_group_keys(select, {group.begin + 2, group.end}, keys);
   return keys;
 }
 
-std::vector<Range> repeats_of(const SelectView& view, Range expression) {
-  const Tokens& tokens = view.tokens();
-  const Clauses& sql = *view.sql;
+std::vector<Range> repeats_of(const ResolvedSelect& select, Range expression) {
+  const Tokens& tokens = select.tokens();
+  const Clauses& sql = *select.sql;
   const std::string spelling = spelling_of(tokens, expression);
   const bool is_call = tokens.next(expression.begin + 1) == expression.end;
   std::vector<Range> found;
@@ -58,9 +58,10 @@ std::vector<Range> repeats_of(const SelectView& view, Range expression) {
            (range.end == clause.end || range.end == sql.group.end ||
             tokens[range.end].is_any({")", ",", "asc", "desc", "with", "limit"})));
       if (tokens[at].text == tokens[expression.begin].text && stands_alone &&
-          spelling_of(tokens, range) == spelling && !view.uses_in(range).empty() &&
-          std::ranges::none_of(view.aggregates,
-                               [&](const CallSite& call) { return call.range.holds(range); })) {
+          spelling_of(tokens, range) == spelling && !select.uses_in(range).empty() &&
+          std::ranges::none_of(select.aggregates, [&](const AggregateCall& call) {
+            return call.range.holds(range);
+          })) {
         found.push_back(range);
       }
     }

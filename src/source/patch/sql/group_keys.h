@@ -7,9 +7,9 @@
 namespace afterglow::source {
 
 /// The expressions of GROUP BY, with those that a position or an alias stands for.
-std::vector<Range> group_keys_of(const SelectView& view);
+std::vector<Range> group_keys_of(const ResolvedSelect& select);
 
 /// Where the same tokens stand as a whole expression, outside the aggregate functions.
-std::vector<Range> repeats_of(const SelectView& view, Range expression);
+std::vector<Range> repeats_of(const ResolvedSelect& select, Range expression);
 
 }  // namespace afterglow::source

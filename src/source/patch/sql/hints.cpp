@@ -8,6 +8,7 @@
 #include "afterglow/base/text.h"
 #include "afterglow/base/words.h"
 #include "patch/sql/editor.h"
+#include "patch/sql/from_list.h"
 
 namespace afterglow::source {
 namespace {
@@ -29,9 +30,9 @@ std::optional<HintItem> present_hint(const Flow& flow, const Block& block,
 }
 
 /// Whether the relations up to this position of the chain are the first ones as written, too.
-bool is_written_in_place(const SelectView& view, int position) {
-  return view.order[position] == position &&
-         *std::max_element(view.order.begin(), view.order.begin() + position + 1) == position;
+bool is_written_in_place(const ResolvedSelect& select, int position) {
+  return select.order[position] == position &&
+         *std::max_element(select.order.begin(), select.order.begin() + position + 1) == position;
 }
 
 }  // namespace
@@ -79,14 +80,14 @@ void SqlHints::add(int join, const model::Operator& input) {
   const model::Operator& op = match.query().at(input.parent);
   bool right = op.children[1] == input.id;
   if (const std::optional<int> item = item_of(flow, join)) {
-    const SelectView& view = match.select(node.block);
+    const ResolvedSelect& select = match.select(node.block);
     // With statistics, Spark may swap the sides.
     if (!match.covers(node.inputs[1], match.query().at(op.children[1]))) {
       const std::optional<int> side = match.side_of(join, input);
       if (!side) throw Refusal(kOtherJoinOrder);
       right = *side == node.inputs[1];
     }
-    const int position = view.position_of(*item);
+    const int position = select.position_of(*item);
     // A merge hint means the same on either side.
     right = right || (strategy_ == "merge" && position > 1);
     add_to_select(join, right ? position : position == 1 ? 0 : -position);
@@ -113,12 +114,12 @@ void SqlHints::add(int join, const model::Operator& input) {
 void SqlHints::add_to_select(int join, int position) {
   const Flow& flow = target_->flow();
   const int id = flow[join].block;
-  const SelectView& view = target_->match.select(id);
+  const ResolvedSelect& select = target_->match.select(id);
   const auto hint_at = [&](int at) {
-    const std::string name = qualifier_of(flow[view.sql->items[view.order[at]].node]);
+    const std::string name = qualifier_of(flow[select.sql->items[select.order[at]].node]);
     return name.empty() ? std::nullopt : present_hint(flow, flow.blocks[id], name);
   };
-  const int joined = view.position_of(item_of(flow, join).value_or(0));
+  const int joined = select.position_of(item_of(flow, join).value_or(0));
   if (const std::optional<HintItem> own = position >= 0 ? hint_at(position) : std::nullopt) {
     if (strategy_of_hint(own->name) == strategy_) return;
     if (own->arguments.size() > 1) {
@@ -145,17 +146,18 @@ void SqlHints::add_to_select(int join, int position) {
 
 void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
   const Flow& flow = target_->flow();
-  const SelectView& view = target_->match.select(id);
+  const ResolvedSelect& select = target_->match.select(id);
   const std::string name = hint_name(strategy_);
   std::vector<std::string> inner;
   std::vector<std::string> outer;
   bool is_in_order = true;
   if (wanted.whole) outer.push_back(name);
   for (const int position : wanted.positions) {
-    const FromItem& item = view.sql->items[view.order[position]];
+    const FromItem& item = select.sql->items[select.order[position]];
     const Node& relation = flow[item.node];
     std::string alias = relation.alias;
-    if (alias.empty() && view.tokens()[item.source.begin].is("(") && relation.step == Step::kUse) {
+    if (alias.empty() && select.tokens()[item.source.begin].is("(") &&
+        relation.step == Step::kUse) {
       SqlEditor editor(target_->match, id, edits);
       alias = editor.new_name(fmt::format("subquery_{}", position + 1));
       editor.replace({item.source.end - 1, item.source.end}, ") " + alias);
@@ -164,11 +166,11 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
       return other.node != item.node && qualifier_of(flow[other.node]) == qualifier_of(relation);
     };
     if (alias.empty() ||
-        (!relation.alias.empty() && std::ranges::any_of(view.sql->items, has_name))) {
+        (!relation.alias.empty() && std::ranges::any_of(select.sql->items, has_name))) {
       throw Refusal("The table at {} has no unique alias that a hint could name. Give it one.",
                     flow.place(relation.span));
     }
-    is_in_order = is_in_order && is_written_in_place(view, std::max(1, position));
+    is_in_order = is_in_order && is_written_in_place(select, std::max(1, position));
     const std::string hint = fmt::format("{}({})", name, alias);
     const std::optional<HintItem> present =
         relation.alias.empty() ? std::nullopt
@@ -181,9 +183,9 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
   }
   if (wanted.joined > 0) {
     SqlEditor editor(target_->match, id, edits);
-    const std::set<int> items(view.order.begin(), view.order.begin() + wanted.joined);
+    const std::set<int> items(select.order.begin(), select.order.begin() + wanted.joined);
     for (const int item : items) {
-      const std::string alias = qualifier_of(flow[view.sql->items[item].node]);
+      const std::string alias = qualifier_of(flow[select.sql->items[item].node]);
       const auto present =
           alias.empty() ? std::nullopt : present_hint(flow, flow.blocks[id], alias);
       if (present)
@@ -195,7 +197,7 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
     outer.push_back(fmt::format("{}({})", name, alias));
   } else if (!is_in_order) {
     SqlEditor editor(target_->match, id, edits);
-    reorder_from(editor, view.order);
+    reorder_from(editor, select.order);
   }
   if (!outer.empty()) edits.push_back(add_hint(flow, id, join(outer, ", ")));
 }

@@ -19,7 +19,7 @@ struct JoinEdit {
       : node(target.only(target.match.nodes_of(target.op()))),
         editor(target.match, target.select_of(node), edits) {
     const std::optional<int> found = item_of(target.flow(), node);
-    if (!found || !editor.sql().is_plain || editor.view().has_link(Link::kOuter)) {
+    if (!found || !editor.sql().is_plain || editor.select().has_join(JoinKind::kOuter)) {
       throw Refusal(
           "The join at {} must be in a FROM clause that has only tables and subqueries, and no "
           "right or full join.",
@@ -45,7 +45,7 @@ struct JoinEdit {
           "USING.",
           place());
     std::vector<const SqlTerm*> found;
-    for (const SqlTerm& term : editor.view().terms) {
+    for (const SqlTerm& term : editor.select().terms) {
       if ((term.on == index || (term.on < 0 && item().is_inner())) && term.is_resolved &&
           term.items.size() > 1 && term.items.contains(index) &&
           editor.tokens().find(term.range, {"or"}) == term.range.end) {
@@ -65,14 +65,12 @@ struct JoinEdit {
   void copy_rows(int relation, const std::string& values, const std::string& name,
                  const std::string& where) {
     const std::string& alias = alias_of(relation);
-    const bool shows_it = std::ranges::any_of(editor.sql().outputs, [&](const Output& output) {
-      const Token& first = editor.tokens()[output.all.begin];
-      return output.is_star && (first.is("*") || first.text == lowercase(alias));
-    });
     // Copies of a left row that match nothing would stay.
     const bool is_kept =
         relation != index && (!item().is_inner() || !editor.sql().items[relation].is_inner());
-    if (shows_it || is_kept) {
+    if (editor.select().has_star_for(
+            qualifier_of(editor.flow()[editor.sql().items[relation].node])) ||
+        is_kept) {
       throw Refusal(
           "The patch would copy rows of one side of the join at {}. That would change the result, "
           "because the SELECT has a * or an outer join.",
@@ -114,7 +112,7 @@ std::vector<RangeTerms> ranges_in(const JoinEdit& join) {
   for (const SqlTerm* term : join.terms()) {
     const Range bare = tokens.without_brackets(term->range);
     const int symbol = tokens.find(bare, {"between", "<", "<=", ">", ">="});
-    if (symbol == bare.end || tokens.find(bare, {"not", "or", "case", "is"}) < bare.end) continue;
+    if (symbol == bare.end || tokens.has(bare, {"not", "or", "case", "is"})) continue;
     const Range left = {bare.begin, symbol};
     const int second = tokens.find({symbol, bare.end}, {"and"});
     if (tokens[symbol].is("between")) {
@@ -135,9 +133,9 @@ std::vector<RangeTerms> ranges_in(const JoinEdit& join) {
   return ranges;
 }
 
-std::set<int> items_used_in(const SelectView& view, Range range) {
+std::set<int> items_used_in(const ResolvedSelect& select, Range range) {
   std::set<int> items;
-  for (const ColumnUse& use : view.uses_in(range)) items.insert(use.item);
+  for (const ColumnUse& use : select.uses_in(range)) items.insert(use.item);
   return items;
 }
 
@@ -177,7 +175,7 @@ HotKey hot_key_of(const Target& target, const JoinEdit& join) {
     }
   }
   std::vector<std::string> columns;
-  for (const ColumnUse& use : join.editor.view().uses) {
+  for (const ColumnUse& use : join.editor.select().uses) {
     if (use.item == key.hot.item && use.name != key.hot.name && printed.erase(use.name) > 0) {
       columns.push_back(fmt::format("{}.{}", join.alias_of(use.item), plan::sql_name(use.name)));
     }
@@ -193,20 +191,16 @@ HotKey hot_key_of(const Target& target, const JoinEdit& join) {
 
 }  // namespace
 
-Edits edit_away_join(const Target& target) {
+Edits edit_remove_join(const Target& target) {
   JoinEdit join(target);
-  const SelectView& view = join.editor.view();
+  const ResolvedSelect& select = join.editor.select();
   const Range all = join.item().all;
-  const bool is_used = std::ranges::any_of(view.uses, [&](const ColumnUse& use) {
+  const bool is_used = std::ranges::any_of(select.uses, [&](const ColumnUse& use) {
     return (use.item == join.index || use.item < 0) && !all.holds(use.range);
   });
-  const bool is_shown = std::ranges::any_of(view.sql->outputs, [&](const Output& output) {
-    const Token& first = view.tokens()[output.all.begin];
-    return output.is_star &&
-           (first.is("*") || first.text == qualifier_of(target.flow()[join.item().node]));
-  });
-  if (join.item().link != Link::kLeft || is_used || is_shown ||
-      (join.item().is_using && view.has_star())) {
+  if (join.item().join_kind != JoinKind::kLeft || is_used ||
+      select.has_star_for(qualifier_of(target.flow()[join.item().node])) ||
+      (join.item().is_using && select.has_star())) {
     throw Refusal(
         "The SELECT at {} may use a column of the joined table, so the join cannot be removed.",
         join.editor.place());
@@ -221,10 +215,10 @@ Edits edit_not_in(const Target& target) {
   Edits edits;
   SqlEditor editor(target.match, target.select_of(node), edits);
   const Tokens& tokens = editor.tokens();
-  const auto term = std::ranges::find_if(editor.view().terms, [&](const SqlTerm& one) {
+  const auto term = std::ranges::find_if(editor.select().terms, [&](const SqlTerm& one) {
     return editor.span_of(one.range) == target.flow()[node].span;
   });
-  const Range range = term != editor.view().terms.end() ? term->range : Range();
+  const Range range = term != editor.select().terms.end() ? term->range : Range();
   if (tokens[range.begin].is("not") && tokens[range.begin + 1].is("exists")) return {};
   const int word = tokens.find(range, {"not", "or"});
   if (word == range.begin || !tokens[word].is("not") || !tokens[word + 1].is("in") ||
@@ -250,17 +244,16 @@ Edits edit_not_in(const Target& target) {
 Edits edit_range_join(const Target& target) {
   JoinEdit join(target);
   SqlEditor& editor = join.editor;
-  const SelectView& view = editor.view();
+  const ResolvedSelect& select = editor.select();
   if (join.has_word("range_bin")) return {};
   const std::string width = printed_width(target.action);
-  Words measured;
-  add_words(measured, width);
+  const Words measured = words_in(width);
   for (const RangeTerms& range : ranges_in(join)) {
-    const std::set<int> ends = items_used_in(view, range.low);
+    const std::set<int> ends = items_used_in(select, range.low);
     const auto is_measured = [&](const ColumnUse& use) { return measured.contains(use.name); };
-    if (ends.size() != 1 || items_used_in(view, range.high) != ends ||
-        items_used_in(view, range.point).contains(*ends.begin()) ||
-        !std::ranges::all_of(view.uses_in(range.low), is_measured)) {
+    if (ends.size() != 1 || items_used_in(select, range.high) != ends ||
+        items_used_in(select, range.point).contains(*ends.begin()) ||
+        !std::ranges::all_of(select.uses_in(range.low), is_measured)) {
       continue;
     }
     const int relation = *ends.begin();
@@ -282,7 +275,7 @@ Edits edit_range_join(const Target& target) {
         widths,
         editor.words("SELECT coalesce(nullif(avg({} - {}), 0), 1)\nFROM {}\nWHERE {}",
                      number(range.high), number(range.low), editor.copy(table), forward),
-        {view.id});
+        {select.id});
     const std::string name = editor.new_name("range_bin");
     join.copy_rows(relation,
                    fmt::format("sequence({},{}{})", bin(range.low),
@@ -293,9 +286,9 @@ Edits edit_range_join(const Target& target) {
     // Spark cannot estimate an exploded side, and would shuffle where it used to broadcast.
     const auto side = relation == join.index ? plan::Side::kRight : plan::Side::kLeft;
     if (target.match.query().join(target.op())->build_side == side &&
-        std::ranges::is_sorted(view.order) && (relation == join.index || join.index == 1)) {
-      editor.add(
-          add_hint(editor.flow(), view.id, fmt::format("BROADCAST({})", join.alias_of(relation))));
+        std::ranges::is_sorted(select.order) && (relation == join.index || join.index == 1)) {
+      editor.add(add_hint(editor.flow(), select.id,
+                          fmt::format("BROADCAST({})", join.alias_of(relation))));
     }
     return std::move(join.edits);
   }
@@ -336,7 +329,7 @@ Edits edit_salted_join(const Target& target) {
         join.place());
   }
   std::vector<std::string> tests;
-  for (const SqlTerm& term : editor.view().terms) {
+  for (const SqlTerm& term : editor.select().terms) {
     if (term.on < 0 && term.is_within({key.hot.item})) tests.push_back(as_conjunct(editor, term));
   }
   const std::string hot = editor.copy(key.hot.range);
@@ -350,7 +343,7 @@ Edits edit_salted_join(const Target& target) {
                        ? ""
                        : editor.words(" WHERE {}", afterglow::join(tests, editor.words(" AND "))),
                    count("keys")),
-      {editor.view().id});
+      {editor.select().id});
   const auto is_hot = [&](const ColumnUse& use) {
     return editor.words("array_contains((SELECT * FROM {}), {})", keys, editor.copy(use.range));
   };

@@ -10,11 +10,11 @@ namespace {
 using model::Operator;
 
 /// The subquery of a term `column IN (SELECT ...)`.
-std::optional<int> listed_by(const SelectView& view, const SqlTerm& term) {
-  const int in = view.tokens().find(term.range, {"in"});
-  const auto subquery = view.sql->subqueries.find(in + 1);
-  if (subquery == view.sql->subqueries.end() || view.tokens().next(in + 1) != term.range.end ||
-      view.column_at({term.range.begin, in}) == nullptr || !view.filters_rows(term)) {
+std::optional<int> listed_by(const ResolvedSelect& select, const SqlTerm& term) {
+  const int in = select.tokens().find(term.range, {"in"});
+  const auto subquery = select.sql->subqueries.find(in + 1);
+  if (subquery == select.sql->subqueries.end() || select.tokens().next(in + 1) != term.range.end ||
+      select.column_at({term.range.begin, in}) == nullptr || !select.filters_rows(term)) {
     return std::nullopt;
   }
   return subquery->second;
@@ -30,15 +30,15 @@ class KeySearch {
 
   std::optional<KeyColumn> find(KeyColumn key) const {
     for (bool is_correlated = false;;) {
-      const SelectView& view = match_->select(key.block);
-      if (view.has_link(Link::kOuter) || !view.sql->is_plain) return std::nullopt;
-      const std::vector<KeyColumn> equal = equals_of(view, key, true);
+      const ResolvedSelect& select = match_->select(key.block);
+      if (select.has_join(JoinKind::kOuter) || !select.sql->is_plain) return std::nullopt;
+      const std::vector<KeyColumn> equal = equals_of(select, key, true);
       // A subquery is asked only about the rows of the table that it names.
-      const int own = is_correlated && view.sql->items[key.item].is_inner() ? -1 : key.item;
-      if (std::optional<KeyColumn> found = find_among(view, equal, own)) return found;
-      std::optional<KeyColumn> next = outer_column(view, equal);
+      const int own = is_correlated && select.sql->items[key.item].is_inner() ? -1 : key.item;
+      if (std::optional<KeyColumn> found = find_among(select, equal, own)) return found;
+      std::optional<KeyColumn> next = outer_column(select, equal);
       is_correlated = next.has_value();
-      if (!next) next = climb(view, equal);
+      if (!next) next = climb(select, equal);
       if (!next) return std::nullopt;
       key = *next;
     }
@@ -52,19 +52,19 @@ class KeySearch {
   }
 
   /// With `to_match`, also those that its own outer join compares it with.
-  static std::vector<KeyColumn> equals_of(const SelectView& view, const KeyColumn& key,
+  static std::vector<KeyColumn> equals_of(const ResolvedSelect& select, const KeyColumn& key,
                                           bool to_match) {
     std::vector<KeyColumn> equal = {key};
     for (std::size_t known = 0; known < equal.size();) {
       known = equal.size();
-      for (const SqlTerm& term : view.terms) {
+      for (const SqlTerm& term : select.terms) {
         for (std::size_t i = 0; i < term.equated.size(); ++i) {
           const ColumnUse& other = term.equated[1 - i];
-          const bool holds = view.filters_rows(term)
+          const bool holds = select.filters_rows(term)
                                  ? has(equal, &term.equated[i])
                                  : to_match && term.on == key.item && has({key}, &term.equated[i]);
           if (holds && other.item >= 0 && !has(equal, &other)) {
-            equal.push_back({view.id, other.item, other.name});
+            equal.push_back({select.id, other.item, other.name});
           }
         }
       }
@@ -77,26 +77,26 @@ class KeySearch {
     return !names.empty() && std::ranges::includes(tables_, names);
   }
 
-  std::optional<KeyColumn> find_among(const SelectView& view, const std::vector<KeyColumn>& equal,
-                                      int skipped) const {
+  std::optional<KeyColumn> find_among(const ResolvedSelect& select,
+                                      const std::vector<KeyColumn>& equal, int skipped) const {
     for (const KeyColumn& key : equal) {
       if (key.item == skipped) continue;
-      const FromItem& item = view.sql->items[key.item];
-      const bool is_named = !view.tokens()[item.source.begin].is("(");
+      const FromItem& item = select.sql->items[key.item];
+      const bool is_named = !select.tokens()[item.source.begin].is("(");
       if (is_named && is_small(item.node)) return key;
       const std::optional<int> inner = select_behind(*flow_, item.node);
       // The terms that stand beside a table do not say what a subquery or a semi join drops.
       const bool is_plain = inner && !flow_->blocks[*inner].sql.is_grouped &&
                             flow_->blocks[*inner].sql.subqueries.empty() &&
-                            !match_->select(*inner).has_link(Link::kSemi);
+                            !match_->select(*inner).has_join(JoinKind::kSemi);
       if (!is_plain && is_small(item.node)) return key;
       if (auto found = inner ? descend(*inner, key.name) : std::nullopt) return found;
     }
-    for (const SqlTerm& term : view.terms) {
-      const std::optional<int> subquery = listed_by(view, term);
+    for (const SqlTerm& term : select.terms) {
+      const std::optional<int> subquery = listed_by(select, term);
       const std::optional<int> inner = subquery ? select_behind(*flow_, *subquery) : std::nullopt;
-      if (!inner || !has(equal, view.uses_in(term.range).data())) continue;
-      const SelectView& listed = match_->select(*inner);
+      if (!inner || !has(equal, select.uses_in(term.range).data())) continue;
+      const ResolvedSelect& listed = match_->select(*inner);
       if (listed.sql->outputs.size() != 1 || listed.sql->outputs[0].name.empty()) continue;
       const std::string& name = listed.sql->outputs[0].name;
       if (is_small(*subquery) && listed.is_resolved()) return KeyColumn{*inner, -1, name};
@@ -107,34 +107,34 @@ class KeySearch {
 
   /// Each value of a SELECT's column is NULL, or a value of the column that this finds.
   std::optional<KeyColumn> descend(int block, const std::string& name) const {
-    const SelectView& view = match_->select(block);
-    const auto output = std::ranges::find(view.sql->outputs, name, &Output::name);
+    const ResolvedSelect& select = match_->select(block);
+    const auto output = std::ranges::find(select.sql->outputs, name, &Output::name);
     std::optional<KeyColumn> key;
-    if (output != view.sql->outputs.end()) {
-      const ColumnUse* use = view.column_at(output->value);
+    if (output != select.sql->outputs.end()) {
+      const ColumnUse* use = select.column_at(output->value);
       if (use != nullptr && use->item >= 0) key = {block, use->item, use->name};
-    } else if (view.has_star() && view.sql->items.size() == 1) {
+    } else if (select.has_star() && select.sql->items.size() == 1) {
       key = {block, 0, name};
     }
-    if (!key || !view.sql->is_plain) return std::nullopt;
-    return find_among(view, equals_of(view, *key, false), -1);
+    if (!key || !select.sql->is_plain) return std::nullopt;
+    return find_among(select, equals_of(select, *key, false), -1);
   }
 
   /// The name under which the SELECT gives one of these columns, and its position if that is known.
-  std::pair<std::string, int> output_of(const SelectView& view,
+  std::pair<std::string, int> output_of(const ResolvedSelect& select,
                                         const std::vector<KeyColumn>& equal) const {
-    const std::vector<Output>& outputs = view.sql->outputs;
+    const std::vector<Output>& outputs = select.sql->outputs;
     for (int i = 0; i < std::ssize(outputs); ++i) {
-      if (has(equal, view.column_at(outputs[i].value))) {
-        return {outputs[i].name, view.has_star() ? -1 : i};
+      if (has(equal, select.column_at(outputs[i].value))) {
+        return {outputs[i].name, select.has_star() ? -1 : i};
       }
     }
     for (const Output& output : outputs) {
-      const Token& first = view.tokens()[output.all.begin];
+      const Token& first = select.tokens()[output.all.begin];
       for (const KeyColumn& key : equal) {
-        const FromItem& item = view.sql->items[key.item];
-        if (output.is_star && item.link != Link::kSemi && item.link != Link::kAnti &&
-            view.tokens()[output.all.end - 1].is("*") &&
+        const FromItem& item = select.sql->items[key.item];
+        if (output.is_star && !item.is_semi_or_anti() &&
+            select.tokens()[output.all.end - 1].is("*") &&
             (first.is("*") || first.text == qualifier_of((*flow_)[item.node]))) {
           return {key.name, -1};
         }
@@ -144,15 +144,16 @@ class KeySearch {
   }
 
   /// The column of the query around a subquery that the subquery compares these with.
-  std::optional<KeyColumn> outer_column(const SelectView& view,
+  std::optional<KeyColumn> outer_column(const ResolvedSelect& select,
                                         const std::vector<KeyColumn>& equal) const {
-    for (const SqlTerm& term : view.terms) {
-      for (std::size_t i = 0; i < term.equated.size() && view.sql->outer >= 0; ++i) {
-        if (!view.filters_rows(term) || !has(equal, &term.equated[i]) || term.is_resolved) continue;
+    for (const SqlTerm& term : select.terms) {
+      for (std::size_t i = 0; i < term.equated.size() && select.sql->outer >= 0; ++i) {
+        if (!select.filters_rows(term) || !has(equal, &term.equated[i]) || term.is_resolved)
+          continue;
         const std::vector<ColumnUse> outer =
-            match_->select(view.sql->outer).uses_in(term.equated[1 - i].range);
+            match_->select(select.sql->outer).uses_in(term.equated[1 - i].range);
         if (outer.size() == 1 && outer[0].item >= 0) {
-          return KeyColumn{view.sql->outer, outer[0].item, outer[0].name};
+          return KeyColumn{select.sql->outer, outer[0].item, outer[0].name};
         }
       }
     }
@@ -160,17 +161,18 @@ class KeySearch {
   }
 
   /// The column that stands for these in the one SELECT that uses this one.
-  std::optional<KeyColumn> climb(const SelectView& view,
+  std::optional<KeyColumn> climb(const ResolvedSelect& select,
                                  const std::vector<KeyColumn>& equal) const {
     const Flow& flow = *flow_;
-    auto [name, position] = output_of(view, equal);
+    auto [name, position] = output_of(select, equal);
     // A window may lose whole partitions, and no other rows.
     const auto is_by_key = [&](const WindowCall& call) {
       return std::ranges::any_of(call.keys,
-                                 [&](Range key) { return has(equal, view.column_at(key)); });
+                                 [&](Range key) { return has(equal, select.column_at(key)); });
     };
-    if (name.empty() || !std::ranges::all_of(window_calls_of(view), is_by_key)) return std::nullopt;
-    for (int at = view.sql->top;
+    if (name.empty() || !std::ranges::all_of(window_calls_of(select), is_by_key))
+      return std::nullopt;
+    for (int at = select.sql->top;
          flow[at].consumers.size() == 1 && flow.instances(at).size() == 1;) {
       const Node& user = flow[at = flow[at].consumers.front()];
       if (user.step == Step::kUnion && user.block >= 0 && position >= 0) {
@@ -185,7 +187,7 @@ class KeySearch {
       } else if (const std::optional<int> item = item_of(flow, at)) {
         return KeyColumn{user.block, *item, name};
       } else if (user.verb == "subquery") {
-        const SelectView& outer = match_->select(user.block);
+        const ResolvedSelect& outer = match_->select(user.block);
         for (const SqlTerm& term : outer.terms) {
           if (listed_by(outer, term) != at) continue;
           const ColumnUse use = outer.uses_in(term.range).front();

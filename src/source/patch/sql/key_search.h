@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "match/matcher.h"
+#include "match/query_match.h"
 
 namespace afterglow::source {
 

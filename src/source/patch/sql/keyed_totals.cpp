@@ -13,51 +13,49 @@ namespace afterglow::source {
 namespace {
 
 struct KeyedSelect {
-  const SelectView* view = nullptr;
+  const ResolvedSelect* select = nullptr;
   std::map<std::string, Range> keys;        ///< By what tells one key from another.
   std::map<std::string, Range> outer_keys;  ///< What a subquery equates each with.
 };
 
-std::string identity_of(const SelectView& view, Range key) {
-  const ColumnUse* column = view.column_at(key);
+std::string identity_of(const ResolvedSelect& select, Range key) {
+  const ColumnUse* column = select.column_at(key);
   return column != nullptr ? fmt::format("{} {}", column->item, column->name)
-                           : spelling_of(view.tokens(), key);
+                           : spelling_of(select.tokens(), key);
 }
 
 /// The plan must group by the bare column too: through a cast, one value could match several keys.
-bool add_outer_keys(KeyedSelect& select, const Words& planned_keys) {
-  const SelectView& view = *select.view;
-  for (const SqlTerm& term : view.terms) {
+bool add_outer_keys(KeyedSelect& keyed, const Words& planned_keys) {
+  const ResolvedSelect& select = *keyed.select;
+  for (const SqlTerm& term : select.terms) {
     if (term.is_resolved) continue;
     if (term.on >= 0 || term.equated.empty() || term.items.size() != 1) return false;
     const std::size_t own = term.equated[0].item >= 0 ? 0 : 1;
-    const std::string identity = identity_of(view, term.equated[own].range);
+    const std::string identity = identity_of(select, term.equated[own].range);
     if (!planned_keys.contains(term.equated[own].name) ||
-        !select.keys.emplace(identity, term.equated[own].range).second) {
+        !keyed.keys.emplace(identity, term.equated[own].range).second) {
       return false;
     }
-    select.outer_keys[identity] = term.equated[1 - own].range;
+    keyed.outer_keys[identity] = term.equated[1 - own].range;
   }
-  return std::ranges::count(view.uses, -1, &ColumnUse::item) == std::ssize(select.keys);
+  return std::ranges::count(select.uses, -1, &ColumnUse::item) == std::ssize(keyed.keys);
 }
 
-std::optional<KeyedSelect> as_keyed(const SelectView& view, const Words& planned_keys) {
-  const Clauses& sql = *view.sql;
-  const Words grouping = words_of(view.tokens(), sql.group);
-  if (view.aggregates.empty() || !has_plain_functions(view) || view.has_star() ||
-      !sql.subqueries.empty() || grouping.contains("rollup") || grouping.contains("cube") ||
-      grouping.contains("sets")) {
+std::optional<KeyedSelect> as_keyed(const ResolvedSelect& select, const Words& planned_keys) {
+  const Clauses& sql = *select.sql;
+  if (select.aggregates.empty() || !has_plain_functions(select) || select.has_star() ||
+      !sql.subqueries.empty() || select.has_grouping_sets()) {
     return std::nullopt;
   }
-  KeyedSelect select{&view};
-  if (sql.outer >= 0 && !view.is_resolved()) {
-    if (sql.group.size() > 0 || !add_outer_keys(select, planned_keys)) return std::nullopt;
+  KeyedSelect keyed{&select};
+  if (sql.outer >= 0 && !select.is_resolved()) {
+    if (sql.group.size() > 0 || !add_outer_keys(keyed, planned_keys)) return std::nullopt;
   }
-  for (const Range key : group_keys_of(view)) {
-    if (view.uses_in(key).empty()) return std::nullopt;
-    select.keys.emplace(identity_of(view, key), key);
+  for (const Range key : group_keys_of(select)) {
+    if (select.uses_in(key).empty()) return std::nullopt;
+    keyed.keys.emplace(identity_of(select, key), key);
   }
-  return select.keys.empty() ? std::nullopt : std::optional(std::move(select));
+  return keyed.keys.empty() ? std::nullopt : std::optional(std::move(keyed));
 }
 
 Words bare_keys_of(const facts::Query& query, const model::Operator& aggregate) {
@@ -72,7 +70,7 @@ Words bare_keys_of(const facts::Query& query, const model::Operator& aggregate) 
 /// The query of all the totals, while the SELECTs are edited to read it.
 class SharedTotals {
  public:
-  SharedTotals(SqlEditor& first, const KeyedSelect& keyed, const BranchTests& tests)
+  SharedTotals(SqlEditor& first, const KeyedSelect& keyed, const BranchFilters& tests)
       : first_(&first), tests_(&tests) {
     name_ = first.new_name(qualifier_of(first.flow()[first.sql().items[0].node]) + "_totals");
     for (const auto& [identity, range] : keyed.keys) {
@@ -81,31 +79,31 @@ class SharedTotals {
     }
   }
 
-  void serve(SqlEditor& editor, const KeyedSelect& select, std::size_t branch) {
+  void serve(SqlEditor& editor, const KeyedSelect& keyed, std::size_t branch) {
     const Clauses& sql = editor.sql();
     // Each group has one row of the totals, so max() only hands it on.
-    const bool stays_grouped = !select.outer_keys.empty() || sql.having.size() > 0;
+    const bool stays_grouped = !keyed.outer_keys.empty() || sql.having.size() > 0;
     std::vector<Range> done = {{sql.from.begin, stays_grouped ? sql.where.end : sql.group.end}};
-    for (const CallSite& call : select.view->aggregates) {
+    for (const AggregateCall& call : keyed.select->aggregates) {
       std::string total = add(tests_->total(editor, branch, call), call.function);
       if (stays_grouped) total = fmt::format("max({})", total);
-      if (!select.outer_keys.empty() && call.function == "count") {
+      if (!keyed.outer_keys.empty() && call.function == "count") {
         total = fmt::format("coalesce({}, 0)", total);
       }
       editor.rewrite_value(done.emplace_back(call.range), total);
     }
-    if (select.outer_keys.empty()) rewrite_keys(editor, select, done);
-    for (const ColumnUse& use : select.view->uses) {
+    if (keyed.outer_keys.empty()) rewrite_keys(editor, keyed, done);
+    for (const ColumnUse& use : keyed.select->uses) {
       if (!is_among(done, use.range)) {
         throw Refusal("The SELECT at {} uses {} outside its grouping keys and aggregates.",
                       editor.place(), editor.copy(use.range));
       }
     }
     std::vector<std::string> where;
-    for (const auto& [identity, outer] : select.outer_keys) {
+    for (const auto& [identity, outer] : keyed.outer_keys) {
       where.push_back(fmt::format("{} = {}", keys_.at(identity), editor.copy(outer)));
     }
-    if (select.outer_keys.empty() && !tests_->tests[branch].empty()) {
+    if (keyed.outer_keys.empty() && !tests_->tests[branch].empty()) {
       where.push_back(
           add(editor.words("count(CASE WHEN {} THEN 1 END)", tests_->tests[branch]), "count") +
           " > 0");
@@ -138,15 +136,15 @@ class SharedTotals {
     return name_ + "." + known->second;
   }
 
-  void rewrite_keys(SqlEditor& editor, const KeyedSelect& select, std::vector<Range>& done) const {
-    const SelectView& view = *select.view;
+  void rewrite_keys(SqlEditor& editor, const KeyedSelect& keyed, std::vector<Range>& done) const {
+    const ResolvedSelect& select = *keyed.select;
     std::vector<std::pair<Range, std::string>> places;
-    for (const auto& [identity, key] : select.keys) {
-      if (view.column_at(key) != nullptr) continue;
-      for (const Range repeat : repeats_of(view, key)) places.emplace_back(repeat, identity);
+    for (const auto& [identity, key] : keyed.keys) {
+      if (select.column_at(key) != nullptr) continue;
+      for (const Range repeat : repeats_of(select, key)) places.emplace_back(repeat, identity);
     }
-    for (const ColumnUse& use : view.uses)
-      places.emplace_back(use.range, identity_of(view, use.range));
+    for (const ColumnUse& use : select.uses)
+      places.emplace_back(use.range, identity_of(select, use.range));
     std::ranges::stable_sort(places, std::greater(),
                              [](const auto& place) { return place.first.size(); });
     for (const auto& [range, identity] : places) {
@@ -156,7 +154,7 @@ class SharedTotals {
   }
 
   SqlEditor* first_;
-  const BranchTests* tests_;
+  const BranchFilters* tests_;
   std::string name_;
   std::vector<std::string> listed_;
   std::vector<std::string> grouping_;
@@ -179,23 +177,23 @@ std::optional<Edits> merge_keyed_totals(const Target& target, const model::Opera
     if (flow[id].step != Step::kAggregate || flow[id].block < 0) continue;
     const std::optional<KeyedSelect> other = as_keyed(match.select(flow[id].block), planned_keys);
     const auto identity = [](const auto& key) { return key.first; };
-    if (other && can_share_pass(*own->view, *other->view) &&
+    if (other && can_share_pass(*own->select, *other->select) &&
         std::ranges::equal(own->keys, other->keys, {}, identity, identity)) {
       selects.emplace(flow[id].block, *other);
     }
   }
   if (selects.size() < 2) return std::nullopt;
 
-  std::vector<const SelectView*> views;
+  std::vector<const ResolvedSelect*> branches;
   std::vector<int> users;
-  for (const auto& [id, select] : selects) {
-    require_computed_once(target, select.view->sql->top);
-    views.push_back(select.view);
+  for (const auto& [id, keyed] : selects) {
+    require_computed_once(target, keyed.select->sql->top);
+    branches.push_back(keyed.select);
     users.push_back(id);
   }
   Edits edits;
   SqlEditor first(match, users.front(), edits);
-  const BranchTests tests(first, views);
+  const BranchFilters tests(first, branches);
   SharedTotals totals(first, selects.begin()->second, tests);
   for (std::size_t i = 0; i < users.size(); ++i) {
     SqlEditor editor(match, users[i], edits);

@@ -60,9 +60,9 @@ class NumberTyper {
  public:
   explicit NumberTyper(const QueryMatch& match) : match_(&match) {}
 
-  NumberType of(const SelectView& view, Range range) {
+  NumberType of(const ResolvedSelect& select, Range range) {
     constexpr int kMostSteps = 2000;
-    const Tokens& tokens = view.tokens();
+    const Tokens& tokens = select.tokens();
     range = tokens.without_brackets(range);
     if (range.size() <= 0 || ++steps_ > kMostSteps) return {};
     for (const bool adds : {true, false}) {
@@ -70,20 +70,20 @@ class NumberTyper {
       if (at < 0) continue;
       const Range left = {range.begin, at};
       const Range right = {at + 1, range.end};
-      const NumberType a = of(view, left);
-      const NumberType b = of(view, right);
+      const NumberType a = of(select, left);
+      const NumberType b = of(select, right);
       return combined(beside(tokens, left, a, b), beside(tokens, right, b, a),
                       adds ? '+' : tokens[at].text.front());
     }
     const Token& first = tokens[range.begin];
-    if (first.is_any({"-", "+"})) return of(view, {range.begin + 1, range.end});
-    if (const ColumnUse* use = view.column_at(range); use != nullptr && use->item >= 0) {
-      return of_column(view.sql->items[use->item].node, use->name);
+    if (first.is_any({"-", "+"})) return of(select, {range.begin + 1, range.end});
+    if (const ColumnUse* use = select.column_at(range); use != nullptr && use->item >= 0) {
+      return of_column(select.sql->items[use->item].node, use->name);
     }
     if (range.size() == 1) return of_literal(first);
-    if (first.is("case")) return of_case(view, range);
+    if (first.is("case")) return of_case(select, range);
     return tokens[range.begin + 1].is("(") && tokens.next(range.begin + 1) == range.end
-               ? of_call(view, first, tokens.inside(range.begin + 1))
+               ? of_call(select, first, tokens.inside(range.begin + 1))
                : NumberType();
   }
 
@@ -127,13 +127,13 @@ class NumberTyper {
                         static_cast<int>(digits.size()) - point);
   }
 
-  NumberType of_case(const SelectView& view, Range range) {
-    const Tokens& tokens = view.tokens();
+  NumberType of_case(const ResolvedSelect& select, Range range) {
+    const Tokens& tokens = select.tokens();
     NumberType type = {NumberKind::kNull};
     for (int at = range.begin, cases = 0, value = -1; at < range.end; at = tokens.next(at)) {
       if (tokens[at].is("case")) ++cases;
       if (cases == 1 && tokens[at].is_any({"when", "then", "else", "end"})) {
-        if (value >= 0) type = combined(type, of(view, {value, at}), ' ');
+        if (value >= 0) type = combined(type, of(select, {value, at}), ' ');
         value = tokens[at].is_any({"then", "else"}) ? at + 1 : -1;
       }
       if (tokens[at].is("end") && --cases == 0 && at + 1 < range.end) return {};
@@ -141,8 +141,8 @@ class NumberTyper {
     return type;
   }
 
-  NumberType of_call(const SelectView& view, const Token& function, Range inside) {
-    const Tokens& tokens = view.tokens();
+  NumberType of_call(const ResolvedSelect& select, const Token& function, Range inside) {
+    const Tokens& tokens = select.tokens();
     if (function.is_any({"cast", "try_cast"})) {
       std::string name;
       for (int at = tokens.find(inside, {"as"}) + 1; at < inside.end; ++at) name += tokens[at].text;
@@ -154,16 +154,16 @@ class NumberTyper {
     }
     const std::vector<Range> arguments = tokens.split(inside, {","});
     if (arguments.empty()) return {};
-    if (function.is_any({"abs", "min", "max", "nullif"})) return of(view, arguments[0]);
+    if (function.is_any({"abs", "min", "max", "nullif"})) return of(select, arguments[0]);
     if (function.is("sum")) {
-      NumberType type = of(view, arguments[0]);
+      NumberType type = of(select, arguments[0]);
       type.precision = std::min(kMostDigits, type.precision + 10);
       return type.kind == NumberKind::kWhole ? kLongType : type;
     }
     if (!function.is_any({"coalesce", "nvl", "ifnull", "greatest", "least", "if"})) return {};
     NumberType type = {NumberKind::kNull};
     for (std::size_t i = function.is("if") ? 1 : 0; i < arguments.size(); ++i) {
-      type = combined(type, of(view, arguments[i]), ' ');
+      type = combined(type, of(select, arguments[i]), ' ');
     }
     return type;
   }
@@ -206,13 +206,13 @@ class NumberTyper {
                             (node.step == Step::kUse && node.outputs.empty());
       return keeps_it && node.inputs.size() == 1 ? of_column(node.inputs[0], name) : NumberType();
     }
-    const SelectView& view = match_->select(node.block);
-    const auto output = std::ranges::find(view.sql->outputs, name, &Output::name);
-    if (output != view.sql->outputs.end()) return of(view, output->value);
+    const ResolvedSelect& select = match_->select(node.block);
+    const auto output = std::ranges::find(select.sql->outputs, name, &Output::name);
+    if (output != select.sql->outputs.end()) return of(select, output->value);
     const auto has_it = [&](const Words& columns) { return columns.contains(name); };
-    if (std::ranges::count_if(view.columns, has_it) != 1) return {};
-    const auto item = std::ranges::find_if(view.columns, has_it) - view.columns.begin();
-    return of_column(view.sql->items[item].node, name);
+    if (std::ranges::count_if(select.columns, has_it) != 1) return {};
+    const auto item = std::ranges::find_if(select.columns, has_it) - select.columns.begin();
+    return of_column(select.sql->items[item].node, name);
   }
 
   const QueryMatch* match_;
@@ -221,8 +221,8 @@ class NumberTyper {
 
 }  // namespace
 
-NumberType number_type_of(const QueryMatch& match, const SelectView& view, Range expression) {
-  return NumberTyper(match).of(view, expression);
+NumberType number_type_of(const QueryMatch& match, const ResolvedSelect& select, Range expression) {
+  return NumberTyper(match).of(select, expression);
 }
 
 }  // namespace afterglow::source

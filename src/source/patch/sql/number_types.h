@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "match/matcher.h"
+#include "match/query_match.h"
 
 namespace afterglow::source {
 
@@ -17,6 +17,6 @@ struct NumberType {
 };
 
 /// By Spark's rules, from the types in the plan's scans.
-NumberType number_type_of(const QueryMatch& match, const SelectView& view, Range expression);
+NumberType number_type_of(const QueryMatch& match, const ResolvedSelect& select, Range expression);
 
 }  // namespace afterglow::source

@@ -22,7 +22,7 @@ Edits edit_compute_once(const Target& target);
 /// `node` gives the rows that several queries share.
 Edits edit_view_cache(const Target& target, int node);
 
-Edits edit_away_join(const Target& target);
+Edits edit_remove_join(const Target& target);
 Edits edit_not_in(const Target& target);
 Edits edit_range_join(const Target& target);
 Edits edit_null_keys(const Target& target);

@@ -8,6 +8,7 @@
 
 #include "afterglow/base/text.h"
 #include "patch/sql/editor.h"
+#include "patch/sql/from_list.h"
 #include "patch/sql/rewrites.h"
 #include "patch/sql/split_totals.h"
 
@@ -15,13 +16,13 @@ namespace afterglow::source {
 namespace {
 
 /// The columns that the window adds to the rows of the summed relation.
-class WindowColumns final : public FirstStep {
+class WindowColumns final : public PartialAggregation {
  public:
   WindowColumns(SqlEditor& editor, int summed, const plan::RunningWindow& window)
       : editor_(&editor), summed_(summed), window_(&window) {}
 
   bool can_compute(Range range) const override {
-    return std::ranges::all_of(editor_->view().uses_in(range),
+    return std::ranges::all_of(editor_->select().uses_in(range),
                                [&](const ColumnUse& use) { return use.item == summed_; });
   }
 
@@ -58,20 +59,20 @@ struct JoinTerms {
 
 std::optional<JoinTerms> read_terms(const SqlEditor& editor, int summed,
                                     const std::string& position, Words keys) {
-  const SelectView& view = editor.view();
+  const ResolvedSelect& select = editor.select();
   const bool is_outer = !editor.sql().items[1].is_inner();
   JoinTerms terms;
-  for (const SqlTerm& term : view.terms) {
+  for (const SqlTerm& term : select.terms) {
     if (!term.items.contains(summed)) {
       if (term.on >= 0 && is_outer) return std::nullopt;
       if (term.on >= 0) terms.moved.push_back(as_conjunct(editor, term));
       continue;
     }
-    const std::vector<ColumnUse> uses = view.uses_in(term.range);
+    const std::vector<ColumnUse> uses = select.uses_in(term.range);
     const ColumnUse& own = *std::ranges::find(uses, summed, &ColumnUse::item);
     // The frame takes its bounds from this run's plan.
     for (int at = term.range.begin; at < term.range.end; ++at) {
-      if (view.tokens()[at].kind == TokenKind::kTemplate) return std::nullopt;
+      if (select.tokens()[at].kind == TokenKind::kTemplate) return std::nullopt;
     }
     if (term.items.size() != 2 || (is_outer && term.on < 0) ||
         std::ranges::count(uses, own.name, &ColumnUse::name) != std::ssize(uses)) {
@@ -89,12 +90,14 @@ std::optional<JoinTerms> read_terms(const SqlEditor& editor, int summed,
   return keys.empty() && !terms.position.empty() ? std::optional(std::move(terms)) : std::nullopt;
 }
 
-bool is_plain_self_join(const SelectView& view) {
-  const std::vector<FromItem>& items = view.sql->items;
-  return items.size() == 2 && (items[1].is_inner() || items[1].link == Link::kLeft) &&
-         view.sql->is_plain && view.sql->is_grouped && view.sql->subqueries.empty() &&
-         !view.has_star() && view.is_resolved() && !calls_random(view.tokens(), view.sql->all) &&
-         spelling_of(view.tokens(), items[0].source) == spelling_of(view.tokens(), items[1].source);
+bool is_plain_self_join(const ResolvedSelect& select) {
+  const std::vector<FromItem>& items = select.sql->items;
+  return items.size() == 2 && (items[1].is_inner() || items[1].join_kind == JoinKind::kLeft) &&
+         select.sql->is_plain && select.sql->is_grouped && select.sql->subqueries.empty() &&
+         !select.has_star() && select.is_resolved() &&
+         !calls_random(select.tokens(), select.sql->all) &&
+         spelling_of(select.tokens(), items[0].source) ==
+             spelling_of(select.tokens(), items[1].source);
 }
 
 }  // namespace
@@ -108,7 +111,7 @@ Edits edit_join_to_window(const Target& target) {
   const std::optional<plan::RunningTotals> running = plan::as_running_totals(query, target.op());
   const int summed = running && running->summed == plan::Side::kLeft ? 0 : 1;
   const std::optional<JoinTerms> terms =
-      running && is_plain_self_join(editor.view())
+      running && is_plain_self_join(editor.select())
           ? read_terms(editor, summed, lowercase(running->position.name),
                        columns_in(query.join(target.op())->left_keys))
           : std::nullopt;
@@ -123,7 +126,7 @@ Edits edit_join_to_window(const Target& target) {
   split_totals(editor, columns, is_outer);
   std::vector<Range> gone = columns.rewritten;
   for (const SqlTerm* term : terms->paired) gone.push_back(term->range);
-  for (const ColumnUse& use : editor.view().uses) {
+  for (const ColumnUse& use : editor.select().uses) {
     const auto holds_it = [&](Range range) { return range.holds(use.range); };
     if (use.item == summed && std::ranges::none_of(gone, holds_it)) {
       throw Refusal(

@@ -3,18 +3,17 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "read/readers.h"
 
 namespace afterglow::source {
 namespace {
 
 /// What must be the same for two SELECTs to share a pass: FROM, and the terms that join its tables.
-std::set<std::string> shared_parts(const SelectView& view) {
-  std::set<std::string> parts = {spelling_of(view.tokens(), view.sql->from)};
-  for (const SqlTerm& term : view.terms) {
+std::set<std::string> shared_parts(const ResolvedSelect& select) {
+  std::set<std::string> parts = {spelling_of(select.tokens(), select.sql->from)};
+  for (const SqlTerm& term : select.terms) {
     if (term.on < 0 && term.items.size() > 1 && !term.equated.empty()) {
-      parts.insert(spelling_of(view.tokens(), term.range));
+      parts.insert(spelling_of(select.tokens(), term.range));
     }
   }
   return parts;
@@ -22,7 +21,7 @@ std::set<std::string> shared_parts(const SelectView& view) {
 
 }  // namespace
 
-bool can_share_pass(const SelectView& first, const SelectView& other) {
+bool can_share_pass(const ResolvedSelect& first, const ResolvedSelect& other) {
   const Clauses& sql = *other.sql;
   const auto same_tables = [&](const auto& table) {
     const auto found = sql.common_tables.find(table.first);
@@ -34,21 +33,22 @@ bool can_share_pass(const SelectView& first, const SelectView& other) {
          std::ranges::all_of(first.sql->common_tables, same_tables);
 }
 
-bool has_plain_functions(const SelectView& view) {
-  return std::ranges::all_of(view.aggregates, [&](const CallSite& call) {
+bool has_plain_functions(const ResolvedSelect& select) {
+  return std::ranges::all_of(select.aggregates, [&](const AggregateCall& call) {
     // Several DISTINCT totals would copy each row, in code too long for Java to compile.
-    return words::is_one_of(call.function, {"sum", "count", "min", "max", "avg"}) &&
-           !call.is_distinct && call.argument.end + 1 == call.range.end &&
-           view.tokens().find(call.argument, {","}) == call.argument.end;
+    return is_basic_aggregate(call.function) && !call.is_distinct &&
+           call.argument.end + 1 == call.range.end &&
+           select.tokens().find(call.argument, {","}) == call.argument.end;
   });
 }
 
-BranchTests::BranchTests(const SqlEditor& editor, const std::vector<const SelectView*>& branches) {
-  for (const SelectView* branch : branches) {
+BranchFilters::BranchFilters(const SqlEditor& editor,
+                             const std::vector<const ResolvedSelect*>& branches) {
+  for (const ResolvedSelect* branch : branches) {
     own.emplace_back();
     std::vector<std::string> parts;
     for (const SqlTerm& term : branch->terms) {
-      const auto has_it = [&](const SelectView* other) {
+      const auto has_it = [&](const ResolvedSelect* other) {
         return std::ranges::any_of(other->terms, [&](const SqlTerm& its) {
           return its.on < 0 && spelling_of(editor.tokens(), its.range) ==
                                    spelling_of(editor.tokens(), term.range);
@@ -71,7 +71,7 @@ BranchTests::BranchTests(const SqlEditor& editor, const std::vector<const Select
   }
 }
 
-std::string BranchTests::any(const SqlEditor& editor, const std::string& line) const {
+std::string BranchFilters::any(const SqlEditor& editor, const std::string& line) const {
   std::vector<std::string> distinct;
   for (const std::string& test : tests) {
     if (test.empty()) return "";
@@ -80,8 +80,8 @@ std::string BranchTests::any(const SqlEditor& editor, const std::string& line) c
   return "(" + join(distinct, editor.words("{}OR ", line)) + ")";
 }
 
-std::string BranchTests::total(const SqlEditor& editor, std::size_t branch,
-                               const CallSite& call) const {
+std::string BranchFilters::total(const SqlEditor& editor, std::size_t branch,
+                                 const AggregateCall& call) const {
   std::string value = editor.copy(call.argument);
   if (!tests[branch].empty()) {
     value = editor.words("CASE WHEN {} THEN {} END", tests[branch], value == "*" ? "1" : value);
@@ -89,7 +89,7 @@ std::string BranchTests::total(const SqlEditor& editor, std::size_t branch,
   return editor.words("{}({})", call.function, value);
 }
 
-std::string BranchTests::from_where(const SqlEditor& editor) const {
+std::string BranchFilters::from_where(const SqlEditor& editor) const {
   std::vector<std::string> where;
   where.reserve(common.size() + 1);
   for (const SqlTerm* term : common) where.push_back(as_conjunct(editor, *term));

@@ -11,24 +11,24 @@
 namespace afterglow::source {
 
 /// Whether both have the same FROM and joins, and nothing that depends on the order of the rows.
-bool can_share_pass(const SelectView& first, const SelectView& other);
+bool can_share_pass(const ResolvedSelect& first, const ResolvedSelect& other);
 
 /// Whether each aggregate function is one that skips a NULL argument, and has no FILTER.
-bool has_plain_functions(const SelectView& view);
+bool has_plain_functions(const ResolvedSelect& select);
 
 /// The terms of WHERE that all branches have, and the others of each. A term that names a column
 /// of an outer query is neither.
-struct BranchTests {
+struct BranchFilters {
   std::vector<const SqlTerm*> common;  ///< Of the first.
   std::vector<std::vector<const SqlTerm*>> own;
   std::vector<std::string> tests;  ///< Each one's own as SQL; empty if it has none.
 
-  BranchTests(const SqlEditor& editor, const std::vector<const SelectView*>& branches);
+  BranchFilters(const SqlEditor& editor, const std::vector<const ResolvedSelect*>& branches);
 
   /// What a row must meet to serve any branch; empty if every row serves one.
   std::string any(const SqlEditor& editor, const std::string& line) const;
   /// A function of one branch, for the rows of that branch alone.
-  std::string total(const SqlEditor& editor, std::size_t branch, const CallSite& call) const;
+  std::string total(const SqlEditor& editor, std::size_t branch, const AggregateCall& call) const;
   /// The FROM and WHERE of the one pass, on lines that end in a bare line feed.
   std::string from_where(const SqlEditor& editor) const;
 };

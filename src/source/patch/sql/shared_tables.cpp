@@ -53,7 +53,7 @@ int bracket_of(const SqlEditor& editor, const std::string& name, const Node& nod
 
 /// A term that compares one column with constants, without that column's qualifier; or nothing.
 std::optional<std::string> bare_test(const SqlEditor& editor, const SqlTerm& term) {
-  const std::vector<ColumnUse> uses = editor.view().uses_in(term.range);
+  const std::vector<ColumnUse> uses = editor.select().uses_in(term.range);
   if (uses.size() != 1) return std::nullopt;
   const Range column = uses.front().range;
   for (int at = term.range.begin; at < term.range.end; ++at) {
@@ -75,15 +75,16 @@ std::map<std::string, std::string> tests_of_use(const QueryMatch& match, int use
   if (!item || !flow[use].outputs.empty()) return {};
   Edits unused;
   const SqlEditor editor(match, flow[use].block, unused);
-  const SelectView& view = editor.view();
-  if (!view.sql->is_plain || view.has_link(Link::kOuter) || !view.sql->items[*item].is_inner()) {
+  const ResolvedSelect& select = editor.select();
+  if (!select.sql->is_plain || select.has_join(JoinKind::kOuter) ||
+      !select.sql->items[*item].is_inner()) {
     return {};
   }
   std::map<std::string, std::string> tests;
-  for (const SqlTerm& term : view.terms) {
-    if (!term.is_within({*item}) || !view.filters_rows(term)) continue;
+  for (const SqlTerm& term : select.terms) {
+    if (!term.is_within({*item}) || !select.filters_rows(term)) continue;
     if (const std::optional<std::string> test = bare_test(editor, term)) {
-      std::string& all = tests[view.uses_in(term.range).front().name];
+      std::string& all = tests[select.uses_in(term.range).front().name];
       all = all.empty() ? *test : editor.words("{} AND {}", all, *test);
     }
   }
@@ -139,10 +140,10 @@ void share_common_table(const Target& target, int node, const std::string& name,
 }
 
 /// The subqueries of FROM that are written just as the step's own SELECT is, in order.
-std::vector<int> twins_of(const QueryMatch& match, int step) {
+std::vector<int> copies_of(const QueryMatch& match, int step) {
   const Flow& flow = match.flow();
   const Clauses& own = flow.blocks[flow[step].block].sql;
-  std::vector<int> twins;
+  std::vector<int> copies;
   for (const int id : match.nodes()) {
     const std::optional<int> item = flow[id].step == Step::kUse ? item_of(flow, id) : std::nullopt;
     if (!item) continue;
@@ -151,25 +152,25 @@ std::vector<int> twins_of(const QueryMatch& match, int step) {
     if (user.tokens == own.tokens && user.outer < 0 && user.common_tables == own.common_tables &&
         spelling_of(*own.tokens, own.tokens->inside(source.begin)) ==
             spelling_of(*own.tokens, own.all)) {
-      twins.push_back(id);
+      copies.push_back(id);
     }
   }
-  std::ranges::sort(twins, {}, [&](int id) { return flow[id].span; });
-  return twins;
+  std::ranges::sort(copies, {}, [&](int id) { return flow[id].span; });
+  return copies;
 }
 
 /// Makes one WITH query of them.
-void share_twins(const Target& target, int step, const std::vector<int>& twins, Edits& edits) {
+void share_copies(const Target& target, int step, const std::vector<int>& copies, Edits& edits) {
   const Flow& flow = target.flow();
   Edits added;
-  SqlEditor first(target.match, flow[twins.front()].block, added);
+  SqlEditor first(target.match, flow[copies.front()].block, added);
   const std::string name = first.new_name("shared_rows");
   std::vector<int> users;
-  for (const int twin : twins) {
-    target.require_own(twin);
-    require_computed_once(target, twin);
-    SqlEditor user(target.match, users.emplace_back(flow[twin].block), added);
-    user.replace(user.sql().items[item_of(flow, twin).value_or(0)].source, name);
+  for (const int copy : copies) {
+    target.require_own(copy);
+    require_computed_once(target, copy);
+    SqlEditor user(target.match, users.emplace_back(flow[copy].block), added);
+    user.replace(user.sql().items[item_of(flow, copy).value_or(0)].source, name);
     user.reshape();
   }
   const Clauses& sql = flow.blocks[flow[step].block].sql;
@@ -228,10 +229,10 @@ Edits edit_compute_once(const Target& target) {
       const std::vector<int> steps = target.match.nodes_of(*top);
       if (steps.empty()) target.only(steps);
       target.select_of(steps.front());
-      const std::vector<int> twins = twins_of(target.match, steps.front());
-      if (twins.size() > 1 && argument_of(target.action, "filters_differ") == "0") {
-        if (!shared.contains(twins.front())) share_twins(target, steps.front(), twins, edits);
-        shared.insert(twins.front());
+      const std::vector<int> copies = copies_of(target.match, steps.front());
+      if (copies.size() > 1 && argument_of(target.action, "filters_differ") == "0") {
+        if (!shared.contains(copies.front())) share_copies(target, steps.front(), copies, edits);
+        shared.insert(copies.front());
         return;
       }
       const int block = target.flow()[steps.front()].block;

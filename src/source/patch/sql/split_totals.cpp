@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "patch/sql/number_types.h"
 
 namespace afterglow::source {
@@ -24,29 +23,29 @@ bool has_decimals(const facts::Query& query) {
 
 class SplitTotals {
  public:
-  SplitTotals(SqlEditor& editor, FirstStep& table, bool is_padded)
-      : editor_(&editor), table_(&table), is_padded_(is_padded) {}
+  SplitTotals(SqlEditor& editor, PartialAggregation& table, bool is_outer_side)
+      : editor_(&editor), table_(&table), is_outer_side_(is_outer_side) {}
 
-  void split(const CallSite& call) {
-    const SelectView& view = editor_->view();
+  void split(const AggregateCall& call) {
+    const ResolvedSelect& select = editor_->select();
     const bool is_extreme = call.function == "min" || call.function == "max";
-    const bool counts_rows = call.function == "count" && view.uses_in(call.range).empty();
+    const bool counts_rows = call.function == "count" && select.uses_in(call.range).empty();
     // On the row that an outer join adds, the argument must be NULL, as the partial result is.
     const bool can_split =
         table_->can_compute(call.range) &&
-        (!is_padded_ || view.column_at(call.argument) != nullptr ||
+        (!is_outer_side_ || select.column_at(call.argument) != nullptr ||
          (counts_rows && call.argument.end + 1 == call.range.end && call.argument.size() == 1 &&
-          !view.tokens()[call.argument.begin].is("null")));
+          !select.tokens()[call.argument.begin].is("null")));
     // Repeats change neither, so their columns may be keys.
     if (call.is_distinct || (is_extreme && !can_split)) return;
-    if (!can_split || !words::is_one_of(call.function, {"sum", "count", "min", "max", "avg"})) {
+    if (!can_split || !is_basic_aggregate(call.function)) {
       throw Refusal("The aggregate {} at {} cannot be split into a partial and a final aggregate.",
                     call.function, place_of(call));
     }
     std::string merged;
     if (call.function == "count") {
       const std::string count = partial(call, "count");
-      merged = is_padded_ && counts_rows
+      merged = is_outer_side_ && counts_rows
                    ? editor_->words("coalesce(sum(coalesce({}, 1)), 0)", count)
                    : editor_->words("coalesce(sum({}), 0)", count);
     } else if (is_extreme) {
@@ -58,12 +57,12 @@ class SplitTotals {
   }
 
  private:
-  std::string place_of(const CallSite& call) const {
+  std::string place_of(const AggregateCall& call) const {
     return editor_->flow().place(editor_->span_of(call.range));
   }
 
-  NumberType type_of(const CallSite& call) const {
-    const NumberType type = number_type_of(editor_->match(), editor_->view(), call.argument);
+  NumberType type_of(const AggregateCall& call) const {
+    const NumberType type = number_type_of(editor_->match(), editor_->select(), call.argument);
     if (type.kind == NumberType::Kind::kUnknown && has_decimals(editor_->match().query())) {
       throw Refusal(
           "The plan does not show the type of the {} at {}, so the rewrite could change its "
@@ -73,8 +72,9 @@ class SplitTotals {
     return type;
   }
 
-  std::string partial(const CallSite& call, const std::string& function, bool as_double = false) {
-    const ColumnUse* column = editor_->view().column_at(call.argument);
+  std::string partial(const AggregateCall& call, const std::string& function,
+                      bool as_double = false) {
+    const ColumnUse* column = editor_->select().column_at(call.argument);
     const std::string argument = editor_->copy(call.argument);
     const std::string filter = editor_->copy({call.argument.end + 1, call.range.end});
     return table_->add_total(
@@ -84,7 +84,7 @@ class SplitTotals {
         column != nullptr ? function + "_" + column->name : "partial_" + function);
   }
 
-  std::string sum(const CallSite& call) {
+  std::string sum(const AggregateCall& call) {
     const NumberType type = type_of(call);
     std::string total = fmt::format("sum({})", partial(call, "sum"));
     if (type.kind != NumberType::Kind::kDecimal) return total;
@@ -92,7 +92,7 @@ class SplitTotals {
                           type.scale);
   }
 
-  std::string average(const CallSite& call) {
+  std::string average(const AggregateCall& call) {
     const NumberType type = type_of(call);
     const bool is_decimal = type.kind == NumberType::Kind::kDecimal;
     const std::string total = fmt::format(
@@ -119,15 +119,15 @@ class SplitTotals {
   }
 
   SqlEditor* editor_;
-  FirstStep* table_;
-  bool is_padded_;
+  PartialAggregation* table_;
+  bool is_outer_side_;
 };
 
 }  // namespace
 
-void split_totals(SqlEditor& editor, FirstStep& first, bool is_padded) {
-  SplitTotals totals(editor, first, is_padded);
-  for (const CallSite& call : editor.view().aggregates) totals.split(call);
+void split_totals(SqlEditor& editor, PartialAggregation& first, bool is_outer_side) {
+  SplitTotals totals(editor, first, is_outer_side);
+  for (const AggregateCall& call : editor.select().aggregates) totals.split(call);
 }
 
 }  // namespace afterglow::source

@@ -8,16 +8,11 @@
 namespace afterglow::source {
 namespace {
 
-std::string_view text_before(const Flow& flow, const Span& span) {
-  const File& file = flow.file(span);
-  return flow.text({span.file, file.line_starts[file.line_at(span.begin) - 1], span.begin});
-}
-
 /// Adds a line of code after a statement that starts its own line.
 Edit add_line_after(const Flow& flow, const Span& statement, const std::string& code) {
   const File& file = flow.file(statement);
   const std::size_t at = std::min(file.text.find_first_of("\r\n", statement.end), file.text.size());
-  const std::string line = std::string(file.line_ending()).append(text_before(flow, statement));
+  const std::string line = std::string(file.line_ending()).append(flow.text_before(statement));
   return {{statement.file, at, at}, line + replace_all(code, "\n", line)};
 }
 
@@ -34,7 +29,7 @@ Edits cache_model(const Flow& flow, const View& model) {
   }
   const std::optional<Span> call = makers.size() == 1 ? makers.front()->call : std::nullopt;
   if (!call || flow.file(*call).type != FileType::kPython ||
-      !trim(text_before(flow, *call)).empty()) {
+      !trim(flow.text_before(*call)).empty()) {
     throw Refusal(
         "afterglow could not find the Python statement that makes a view of the model {}.",
         model.name);
@@ -95,7 +90,7 @@ Edits edit_view_cache(const Target& target, int node) {
   if (view->call) {
     const std::string_view call = flow.text(*view->call);
     const std::string_view session = call.substr(0, call.find(".sql("));
-    if (trim(text_before(flow, *view->call)).empty() &&
+    if (trim(flow.text_before(*view->call)).empty() &&
         session.find_first_of(" (=") == std::string_view::npos) {
       const std::string statement = string_literal(fmt::format("{} {}", cache, name));
       return {add_line_after(flow, *view->call, fmt::format("{}.sql({})", session, statement))};

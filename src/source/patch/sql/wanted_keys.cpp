@@ -13,18 +13,18 @@ namespace afterglow::source {
 namespace {
 
 /// Whether the tokens hold a subquery that names a column of the SELECT around it.
-bool is_correlated(const SelectView& view, Range range) {
-  return std::ranges::any_of(view.uses_in(range), &ColumnUse::is_nested);
+bool is_correlated(const ResolvedSelect& select, Range range) {
+  return std::ranges::any_of(select.uses_in(range), &ColumnUse::is_nested);
 }
 
 /// For each branch of an OR over several tables, its terms on these relations alone. Spark infers
 /// the same filter. None if a branch has none.
-std::vector<std::vector<Range>> branches_within(const SelectView& view, const SqlTerm& term,
+std::vector<std::vector<Range>> branches_within(const ResolvedSelect& select, const SqlTerm& term,
                                                 const std::set<int>& items) {
-  const Tokens& tokens = view.tokens();
+  const Tokens& tokens = select.tokens();
   const Range whole = tokens.without_brackets(term.range);
   const Words words = words_of(tokens, whole);
-  if (term.is_within(items) || !view.filters_rows(term) || words.contains("case") ||
+  if (term.is_within(items) || !select.filters_rows(term) || words.contains("case") ||
       words.contains("select") || tokens.find(whole, {"or"}) == whole.end) {
     return {};
   }
@@ -32,7 +32,7 @@ std::vector<std::vector<Range>> branches_within(const SelectView& view, const Sq
   for (const Range branch : tokens.split(whole, {"or"})) {
     std::vector<Range> own = sql_conjuncts(tokens, tokens.without_brackets(branch));
     std::erase_if(own, [&](Range part) {
-      const std::vector<ColumnUse> uses = view.uses_in(part);
+      const std::vector<ColumnUse> uses = select.uses_in(part);
       const auto is_own = [&](const ColumnUse& use) { return items.contains(use.item); };
       return uses.empty() || !std::ranges::all_of(uses, is_own);
     });
@@ -76,10 +76,10 @@ void require_portable(const SqlEditor& here, const SqlEditor& there, Range range
 
 std::set<int> small_items(const QueryMatch& match, const SemiJoin& semi) {
   const Flow& flow = match.flow();
-  const SelectView& view = match.select(semi.small().block);
+  const ResolvedSelect& select = match.select(semi.small().block);
   std::set<int> items = {semi.small().item};
   Words wanted = semi.tables;
-  for (const std::string& name : table_names_below(flow, view.sql->items[*items.begin()].node)) {
+  for (const std::string& name : table_names_below(flow, select.sql->items[*items.begin()].node)) {
     wanted.erase(name);
   }
   const auto reads_wanted = [&](int node) {
@@ -88,10 +88,10 @@ std::set<int> small_items(const QueryMatch& match, const SemiJoin& semi) {
   };
   for (std::size_t known = 0; known < items.size();) {
     known = items.size();
-    for (const SqlTerm& term : view.terms) {
+    for (const SqlTerm& term : select.terms) {
       for (std::size_t i = 0; i < term.equated.size() && term.is_resolved; ++i) {
-        const FromItem& other = view.sql->items[term.equated[i].item];
-        if (view.filters_rows(term) && items.contains(term.equated[1 - i].item) &&
+        const FromItem& other = select.sql->items[term.equated[i].item];
+        if (select.filters_rows(term) && items.contains(term.equated[1 - i].item) &&
             other.is_inner() && reads_wanted(other.node)) {
           items.insert(term.equated[i].item);
         }
@@ -102,21 +102,21 @@ std::set<int> small_items(const QueryMatch& match, const SemiJoin& semi) {
 }
 
 Words own_filter_words(const QueryMatch& match, const SemiJoin& semi) {
-  const SelectView& view = match.select(semi.small().block);
+  const ResolvedSelect& select = match.select(semi.small().block);
   const std::set<int> items = small_items(match, semi);
   Words words;
   for (const int item : items) {
-    for (const int id : match.flow().below(view.sql->items[item].node)) {
-      for (const Test& test : match.flow()[id].tests)
-        words.insert(test.words.begin(), test.words.end());
+    for (const int id : match.flow().below(select.sql->items[item].node)) {
+      for (const Predicate& predicate : match.flow()[id].predicates)
+        words.insert(predicate.words.begin(), predicate.words.end());
     }
   }
-  for (const SqlTerm& term : view.terms) {
-    if (term.is_within(items) && !is_correlated(view, term.range)) {
-      words.merge(words_of(view.tokens(), term.range));
+  for (const SqlTerm& term : select.terms) {
+    if (term.is_within(items) && !is_correlated(select, term.range)) {
+      words.merge(words_of(select.tokens(), term.range));
     }
-    for (const std::vector<Range>& branch : branches_within(view, term, items)) {
-      for (const Range part : branch) words.merge(words_of(view.tokens(), part));
+    for (const std::vector<Range>& branch : branches_within(select, term, items)) {
+      for (const Range part : branch) words.merge(words_of(select.tokens(), part));
     }
   }
   return words;
@@ -141,21 +141,21 @@ std::string keys_query(const SqlEditor& editor, const SemiJoin& semi, const std:
   }
   relations.reserve(items.size());
   for (const int item : items) relations.push_back(copy(there.sql().items[item].relation));
-  for (const SqlTerm& term : there.view().terms) {
+  for (const SqlTerm& term : there.select().terms) {
     const bool is_using = term.on >= 0 && there.sql().items[term.on].is_using;
     std::vector<std::string> choices;
-    for (const std::vector<Range>& branch : branches_within(there.view(), term, items)) {
+    for (const std::vector<Range>& branch : branches_within(there.select(), term, items)) {
       std::vector<std::string> parts;
       for (const Range part : branch) {
-        const bool has_or = there.tokens().find(part, {"or"}) < part.end;
+        const bool has_or = there.tokens().has(part, {"or"});
         parts.push_back(has_or ? "(" + copy(part) + ")" : copy(part));
       }
       choices.push_back(join(parts, editor.words(" AND ")));
     }
     if (!choices.empty()) tests.push_back("(" + join(choices, editor.words(" OR ")) + ")");
     // A row that fails NOT EXISTS would pass it, once the subquery had lost that row's matches.
-    if (!term.is_within(items) || !there.view().filters_rows(term) ||
-        is_correlated(there.view(), term.range)) {
+    if (!term.is_within(items) || !there.select().filters_rows(term) ||
+        is_correlated(there.select(), term.range)) {
       continue;
     }
     if (is_using || (items.size() > 1 && alias.empty())) {

@@ -35,13 +35,13 @@ WindowCall call_at(const Clauses& sql, int over) {
 
 }  // namespace
 
-std::vector<WindowCall> window_calls_of(const SelectView& view) {
-  const Clauses& sql = *view.sql;
+std::vector<WindowCall> window_calls_of(const ResolvedSelect& select) {
+  const Clauses& sql = *select.sql;
   std::vector<WindowCall> calls;
   for (const Range clause : {sql.list, Range{sql.from.end, std::max(sql.all.end, sql.tail.end)}}) {
     for (int at = clause.begin; at < clause.end;) {
-      if (view.tokens()[at].is("over")) calls.push_back(call_at(sql, at));
-      at = sql.subqueries.contains(at) ? view.tokens().next(at) : at + 1;
+      if (select.tokens()[at].is("over")) calls.push_back(call_at(sql, at));
+      at = sql.subqueries.contains(at) ? select.tokens().next(at) : at + 1;
     }
   }
   return calls;

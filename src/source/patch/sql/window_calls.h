@@ -15,6 +15,6 @@ struct WindowCall {
 };
 
 /// Those of the SELECT itself, in any clause.
-std::vector<WindowCall> window_calls_of(const SelectView& view);
+std::vector<WindowCall> window_calls_of(const ResolvedSelect& select);
 
 }  // namespace afterglow::source

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/words.h"
 #include "patch/sql/editor.h"
+#include "patch/sql/from_list.h"
 #include "patch/sql/hints.h"
 #include "patch/sql/rewrites.h"
 #include "patch/sql/window_calls.h"
@@ -24,35 +24,31 @@ int select_of_window(const Target& target) {
 
 /// The calls that the operator computes: totals by bare columns, whose order cannot matter.
 std::vector<WindowCall> totals_of(const Target& target, const SqlEditor& editor) {
-  const SelectView& view = editor.view();
+  const ResolvedSelect& select = editor.select();
   const Words planned = columns_in(target.match.query().window(target.op())->partition_keys);
-  std::vector<WindowCall> calls = window_calls_of(view);
+  std::vector<WindowCall> calls = window_calls_of(select);
   std::erase_if(calls, [&](const WindowCall& call) {
     Words names;
     for (const Range key : call.keys) {
-      const ColumnUse* column = view.column_at(key);
+      const ColumnUse* column = select.column_at(key);
       names.insert(column != nullptr && column->item >= 0 ? column->name : "");
     }
     return !call.is_total || names != planned;
   });
   const auto can_move = [&](const WindowCall& call) {
     const auto has_same_key = [&](Range one, Range other) {
-      return spelling_of(view.tokens(), one) == spelling_of(view.tokens(), other);
+      return spelling_of(select.tokens(), one) == spelling_of(select.tokens(), other);
     };
-    const bool is_unnamed = std::ranges::any_of(view.sql->outputs, [&](const Output& output) {
-      return output.all.holds(call.range) && output.name.empty();
-    });
     // A name that FROM does not give may be an alias of this SELECT.
     const auto is_of_from = [](const ColumnUse& use) { return use.item >= 0; };
-    return view.sql->list.holds(call.range) && !is_unnamed &&
-           std::ranges::all_of(view.uses_in(call.range), is_of_from) &&
-           words::is_one_of(view.tokens()[call.range.begin].text,
-                            {"sum", "count", "min", "max", "avg"}) &&
+    return select.sql->list.holds(call.range) && !select.is_in_unnamed_output(call.range) &&
+           std::ranges::all_of(select.uses_in(call.range), is_of_from) &&
+           is_basic_aggregate(select.tokens()[call.range.begin].text) &&
            std::ranges::is_permutation(call.keys, calls.front().keys, has_same_key);
   };
-  if (calls.empty() || !std::ranges::all_of(calls, can_move) || view.sql->is_grouped ||
-      !view.sql->is_plain || (view.sql->outer >= 0 && !view.is_resolved()) ||
-      calls_random(view.tokens(), view.sql->all)) {
+  if (calls.empty() || !std::ranges::all_of(calls, can_move) || select.sql->is_grouped ||
+      !select.sql->is_plain || (select.sql->outer >= 0 && !select.is_resolved()) ||
+      calls_random(select.tokens(), select.sql->all)) {
     throw Refusal(
         "The window functions at {} must be sum, count, min, max or avg with an alias, partitioned "
         "by columns, in a simple SELECT.",
@@ -66,21 +62,21 @@ std::vector<WindowCall> totals_of(const Target& target, const SqlEditor& editor)
 Edits edit_window_to_group(const Target& target) {
   Edits edits;
   SqlEditor editor(target.match, select_of_window(target), edits);
-  const SelectView& view = editor.view();
+  const ResolvedSelect& select = editor.select();
   const Clauses& sql = editor.sql();
   const std::vector<WindowCall> calls = totals_of(target, editor);
   const std::vector<Range>& keys = calls.front().keys;
   const auto is_of_partition = [&](const ColumnUse& use) {
     const auto holds_it = [&](const WindowCall& call) { return call.range.holds(use.range); };
     const auto names_it = [&](Range key) {
-      return view.column_at(key)->item == use.item && view.column_at(key)->name == use.name;
+      return select.column_at(key)->item == use.item && select.column_at(key)->name == use.name;
     };
     return Range{sql.from.begin, sql.where.end}.holds(use.range) ||
            std::ranges::any_of(calls, holds_it) ||
            (!use.is_nested && std::ranges::any_of(keys, names_it));
   };
-  if (view.has_star() || calls.size() != window_calls_of(view).size() ||
-      !std::ranges::all_of(view.uses, is_of_partition) ||
+  if (select.has_star() || calls.size() != window_calls_of(select).size() ||
+      !std::ranges::all_of(select.uses, is_of_partition) ||
       (!sql.is_distinct && (sql.tail.size() > 0 || !users_ignore_repeats(target.match, sql.top)))) {
     throw Refusal(
         "The SELECT at {} may return more than one row for each window partition, so GROUP BY "
@@ -124,11 +120,11 @@ Edits edit_window_to_join(const Target& target) {
                    add_column(editor.copy(call.function), editor.tokens()[call.range.begin].text));
   }
   spell_out_stars(editor);
-  editor.add(add_hint(editor.flow(), editor.view().id, fmt::format("BROADCAST({})", name)));
+  editor.add(add_hint(editor.flow(), editor.select().id, fmt::format("BROADCAST({})", name)));
   const std::string line = editor.newline(sql.from.begin);
   const std::string on = join(tests, editor.words(" AND "));
   // In ANSI SQL, the ON of a JOIN cannot name a relation before a comma.
-  if (std::ranges::count(sql.items, Link::kComma, &FromItem::link) > 1) {
+  if (std::ranges::count(sql.items, JoinKind::kComma, &FromItem::join_kind) > 1) {
     editor.insert_after(sql.from.end - 1, ", " + name);
     editor.replace_terms({}, on);
   } else {
@@ -138,7 +134,7 @@ Edits edit_window_to_join(const Target& target) {
                           editor.words("SELECT {}\n{}{}{}\nGROUP BY {}", join(listed, ",\n       "),
                                        editor.copy(sql.from), sql.where.size() > 0 ? "\n" : "",
                                        editor.copy(sql.where), join(grouping, ", ")),
-                          {editor.view().id});
+                          {editor.select().id});
   editor.reshape();
   return edits;
 }

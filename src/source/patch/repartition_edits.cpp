@@ -1,50 +1,16 @@
-// Hints, repartitions and caches. They keep the rows, but what suits one query can slow another
-// down, so each goes only where it feeds the queries that were measured.
+// Adds, changes or deletes a repartition or a sort. What suits one query can slow another down, so
+// an edit goes only where it feeds the queries that were measured.
 
 #include <algorithm>
 
 #include "afterglow/base/text.h"
 #include "patch/edit.h"
 #include "patch/sql/hints.h"
-#include "patch/sql/rewrites.h"
-#include "read/tokens.h"
 
 namespace afterglow::source {
 namespace {
 
 using model::Operator;
-
-template <class Statement>
-const Statement& first_statement(const fix::Action& action) {
-  const std::vector<fix::Statement>& all = action.script.statements;
-  const auto* found = all.empty() ? nullptr : std::get_if<Statement>(all.data());
-  if (found == nullptr || action.script.rdd)
-    throw Refusal("afterglow can patch this fix only for a DataFrame or SQL, not for an RDD.");
-  return *found;
-}
-
-Edits hint_in_code(const Target& target, int side, const std::string& strategy) {
-  const Flow& flow = target.flow();
-  const std::string call = fmt::format("hint({})", string_literal(strategy));
-  const int made = flow.past_variables(side);
-  const Node& present = flow[made];
-  if (present.step != Step::kHint) return {append_call(flow, target.own_place(side), call)};
-  if (present.verb == strategy || present.words.contains(strategy)) return {};
-  if (present.verb != "hint")
-    throw Refusal("Remove the broadcast() at {} first, because it conflicts with the new hint.",
-                  flow.place(present.span));
-  target.require_own(made);
-  return {{present.span, "." + call}};
-}
-
-/// A broadcast hint on the other side would win over the new one.
-void require_no_rival(const Target& target, int join, int side) {
-  const Flow& flow = target.flow();
-  const int other = flow[join].inputs[flow[join].inputs[0] == side ? 1 : 0];
-  if (flow[flow.past_variables(other)].step == Step::kHint) {
-    throw Refusal(kOtherSideHasHint, flow.place(flow[join].span));
-  }
-}
 
 std::string repartition_call(const File& file, const fix::Repartition& step, int version) {
   using enum fix::Repartition::Method;
@@ -111,8 +77,7 @@ void require_logged_count(const Target& target, const Node& node) {
       planned += plan::display(op.text) + " ";
     }
   }
-  Words numbers;
-  add_words(numbers, planned);
+  const Words numbers = words_in(planned);
   const auto is_new = [&](const std::string& word) {
     return parse_integer(word) && !numbers.contains(word);
   };
@@ -178,34 +143,6 @@ int rows_to_repartition(const Target& target) {
 
 }  // namespace
 
-Edits edit_hint(const Target& target) {
-  const facts::Query& query = target.match.query();
-  const std::string& strategy = first_statement<fix::Hint>(target.action).strategy;
-  const Flow& flow = target.flow();
-  Edits edits;
-  SqlHints in_sql(target, strategy);
-  Attempts attempts;
-  for (const Operator* input : target.ops("operator")) {
-    const std::vector<int> joins = target.match.nodes_of(query.at(input->parent));
-    if (joins.empty() || flow[joins.front()].block < 0) {
-      attempts.run([&] {
-        const int join = target.only(joins);
-        const std::optional<int> side = target.match.side_of(join, *input);
-        if (!side) throw Refusal(kOtherJoinOrder);
-        const Edits more = hint_in_code(target, *side, strategy);
-        if (!more.empty()) require_no_rival(target, join, *side);
-        edits.insert(edits.end(), more.begin(), more.end());
-      });
-      continue;
-    }
-    // SELECTs that nothing tells apart share their shuffles, and still do if each gets the hint.
-    for (const int join : joins) attempts.run([&] { in_sql.add(join, *input); });
-  }
-  attempts.require_one(target.omissions);
-  std::ranges::move(in_sql.edits(), std::back_inserter(edits));
-  return edits;
-}
-
 Edits edit_repartition(const Target& target) {
   const Flow& flow = target.flow();
   const auto& step = first_statement<fix::Repartition>(target.action);
@@ -235,7 +172,7 @@ Edits edit_repartition(const Target& target) {
   return {edit};
 }
 
-Edits edit_away_shuffle(const Target& target) {
+Edits edit_remove_shuffle(const Target& target) {
   const Flow& flow = target.flow();
   const int id = target.only(target.match.nodes_of(target.op()));
   const Node& node = flow[id];
@@ -264,18 +201,6 @@ Edits edit_away_shuffle(const Target& target) {
     span.begin = file.text.find_last_not_of(" \t", file.text.rfind('\\', span.begin) - 1) + 1;
   }
   return {{span, ""}};
-}
-
-Edits edit_persist(const Target& target) {
-  const Flow& flow = target.flow();
-  if (!first_statement<fix::Persist>(target.action).level.empty()) {
-    throw Refusal("The fix needs a StorageLevel, which the patch cannot import for you.");
-  }
-  const int id = target.only(target.match.shared_nodes_of(target.op()));
-  if (flow[id].step == Step::kCache) return {};
-  if (flow[id].block >= 0) return edit_view_cache(target, id);
-  target.require_own(id);
-  return {append_call(flow, id, "cache()")};
 }
 
 }  // namespace afterglow::source

@@ -10,6 +10,7 @@
 #include "afterglow/facts/queries.h"
 #include "match/call_sites.h"
 #include "patch/job/job_edits.h"
+#include "patch/sql/rewrites.h"
 
 namespace afterglow::source {
 namespace {
@@ -19,8 +20,7 @@ constexpr std::string_view kOnlyLoggedCounts =
     "counts instead of caching.";
 
 std::optional<Code> code_of(const Flow& flow, const Span& span) {
-  const FileType type = flow.file(span).type;
-  if (type != FileType::kPython && type != FileType::kScala) return std::nullopt;
+  if (!flow.file(span).is_python_or_scala()) return std::nullopt;
   return Code(flow, span.file);
 }
 
@@ -121,12 +121,6 @@ bool holds_step_of(const Flow& flow, int node, const facts::Query& query,
   });
 }
 
-bool is_cached_already(const Flow& flow, int node) {
-  while (flow[node].step == Step::kUse && flow[node].inputs.size() == 1)
-    node = flow[node].inputs[0];
-  return flow[node].step == Step::kCache;
-}
-
 std::optional<Edits> cache_dataframe(const JobTarget& target) {
   const Flow& flow = target.flow();
   if (target.finding.sql_ids.size() < 2) return std::nullopt;
@@ -146,7 +140,7 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
     }
     for (const int node : nodes) ++users[node];
   }
-  // What a loop makes is another DataFrame on each turn.
+  // What a loop makes is another DataFrame in each iteration.
   int end = std::numeric_limits<int>::max();
   for (const int action : actions.size() < queries.size() ? actions : std::set<int>()) {
     end = std::min(end, start_of_loop(flow, action).value_or(end));
@@ -167,7 +161,7 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
   }
   if (!best) return std::nullopt;
   if (flow.reads_stream(*best)) throw Refusal("A streaming DataFrame cannot be cached.");
-  if (is_cached_already(flow, *best)) return Edits();
+  if (flow[flow.past_names(*best)].step == Step::kCache) return Edits();
   return Edits{append_call(flow, *best, "cache()")};
 }
 
@@ -253,7 +247,7 @@ Edits cache_batch(const JobTarget& target) {
           code.place(statement), name);
     }
     // A return would skip the release, so the cache starts after the last one.
-    const bool returns = code.tokens().find(statement, {"return"}) < statement.end;
+    const bool returns = code.tokens().has(statement, {"return"});
     if (returns) start = code.statement_at(statement.end + 1);
     if (code.is_python() || code.indent_of(statement) == code.indent_of({first, first + 1})) {
       last = statement;
@@ -290,16 +284,26 @@ std::optional<Edits> edit_shared_cache(const JobTarget& target) {
   return cache_dataframe(target);
 }
 
-Edits edit_away_cache(const JobTarget& target) {
+Edits edit_persist(const Target& target) {
+  const Flow& flow = target.flow();
+  if (!first_statement<fix::Persist>(target.action).level.empty()) {
+    throw Refusal("The fix needs a StorageLevel, which the patch cannot import for you.");
+  }
+  const int id = target.only(target.match.shared_nodes_of(target.op()));
+  if (flow[id].step == Step::kCache) return {};
+  if (flow[id].block >= 0) return edit_view_cache(target, id);
+  target.require_own(id);
+  return {append_call(flow, id, "cache()")};
+}
+
+Edits edit_remove_cache(const JobTarget& target) {
   const Flow& flow = target.flow();
   const QueryMatch& match = target.own_match();
   std::vector<int> caches;
   for (int id = 0; id < std::ssize(flow.nodes); ++id) {
     if (flow[id].step != Step::kCache || flow[id].block >= 0) continue;
     // `df.cache()` as a statement marks the DataFrame itself.
-    int made = flow[id].inputs.front();
-    while (flow[made].step == Step::kUse && flow[made].inputs.size() == 1)
-      made = flow[made].inputs[0];
+    const int made = flow.past_names(flow[id].inputs.front());
     const std::set<int> ends = flow.ends_fed_by(flow[id].consumers.empty() ? made : id);
     if (ends == std::set{match.action()}) caches.push_back(id);
   }

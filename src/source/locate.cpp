@@ -105,7 +105,10 @@ int place_of_repeat(const QueryMatch& match, int repeated) {
   int place = repeated;
   for (int at = repeated;;) {
     std::vector<int> users = flow[at].consumers;
-    std::erase_if(users, [&](int user) { return std::ranges::count(match.nodes(), user) == 0; });
+    std::erase_if(users, [&](int user) {
+      return std::ranges::count(match.nodes(), user) == 0 ||
+             std::ranges::count(flow[user].alternatives, at) > 0;
+    });
     if (users.empty()) return repeated;
     if (std::ranges::count(flow.views, at, &View::node) > 0) {
       place = std::ranges::max(users, {}, [&](int user) { return flow[user].span; });

@@ -261,7 +261,6 @@ def test_a_repeated_view_has_the_line_of_the_query_that_repeats_it(in_cte, tmp_p
     }
     assert places == {
         ("models/mart_largest_lines.sql", 2 if in_cte else 5),
-        ("models/mart_account_months.sql", 3),
         ("models/mart_account_months.sql", 4),
     }
 

@@ -56,6 +56,24 @@ struct ScoredMatch {
   bool is_doubtful = false;
 };
 
+/// Leaves those that tie for the best.
+void keep_best(std::vector<ScoredMatch>& scored, const Flow& flow) {
+  const auto rank = [](const ScoredMatch& one) { return std::pair(-one.evidence, one.distance); };
+  const std::pair best = rank(*std::ranges::min_element(scored, {}, rank));
+  // The optimizer alone can cause one difference, so that does not decide.
+  std::erase_if(scored, [&](const ScoredMatch& one) {
+    return rank(one) > std::pair(best.first, best.second + (one.is_doubtful ? 0 : 1));
+  });
+  // A count of a model names no table, and SQL files have no order that could break the tie.
+  const auto is_in_file = [&](const ScoredMatch& one) {
+    return flow[one.match.action()].stack.empty();
+  };
+  if (scored.size() < 2 || !std::ranges::all_of(scored, is_in_file)) return;
+  const auto missing = [](const ScoredMatch& one) { return one.match.missing_aggregates(); };
+  const int fewest = missing(*std::ranges::min_element(scored, {}, missing));
+  std::erase_if(scored, [&](const ScoredMatch& one) { return missing(one) > fewest; });
+}
+
 std::string single_spaced(std::string_view text) { return shorten(text, text.size()); }
 
 }  // namespace
@@ -177,17 +195,13 @@ Matcher::Matches Matcher::find_matches(const model::Execution& execution) const 
     return in_file && flow_.is_unseen_sql(one.match.action());
   });
   if (scored.empty()) return {};
-  const ScoredMatch& best = *std::ranges::min_element(
-      scored, {}, [](const ScoredMatch& one) { return std::pair(-one.evidence, one.distance); });
+  keep_best(scored, flow_);
+  const ScoredMatch& best = *std::ranges::min_element(scored, {}, &ScoredMatch::distance);
   Matches found{.is_doubtful = best.is_doubtful};
   if (is_file(best) && !runners.empty() && !verb_family(verb).empty() && verb != "sql") {
     found.runners = runners.rbegin()->second;
   }
-  for (const ScoredMatch& one : scored) {
-    // The optimizer alone can cause one difference, so that does not decide.
-    if (one.evidence == best.evidence && one.distance <= best.distance + (one.is_doubtful ? 0 : 1))
-      found.best.push_back(one.match);
-  }
+  for (const ScoredMatch& one : scored) found.best.push_back(one.match);
   return found;
 }
 

@@ -12,8 +12,8 @@
 // written nor the method called says otherwise. Call sites, the SQL text and the table written then
 // name it outright; else the columns, constants and steps that the two do not share are counted.
 // An operator is matched by its kind, the tables below it and its keys, since the optimizer keeps
-// those while it moves filters and reorders joins. Only the order of the queries breaks a tie; any
-// other gives candidates.
+// those while it moves filters and reorders joins. Only the order of the queries, or for SQL files
+// their aggregates, breaks a tie; any other gives candidates.
 
 namespace afterglow::source {
 

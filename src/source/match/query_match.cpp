@@ -29,13 +29,19 @@ std::vector<std::string> written_conjuncts(const facts::Query& query) {
   return all;
 }
 
-/// A view or a variable counts once for each use, as in a plan.
-int joins_below(const Flow& flow, int node, std::map<int, int>& known) {
+/// A view or a variable counts once for each use, and a correlated subquery is a join, as in a
+/// plan.
+int joins_below(const QueryMatch& match, int node, std::map<int, int>& known) {
   constexpr int kMostJoins = 1 << 20;
   if (const auto found = known.find(node); found != known.end()) return found->second;
+  const Flow& flow = match.flow();
   int joins = flow[node].step == Step::kJoin ? 1 : 0;
-  for (const int input : flow[node].inputs)
-    joins = std::min(kMostJoins, joins + joins_below(flow, input, known));
+  const auto add = [&](int more) { joins = std::min(kMostJoins, joins + more); };
+  for (const int input : flow[node].inputs) add(joins_below(match, input, known));
+  for (const int subquery : flow[node].subqueries) {
+    const std::optional<int> inner = select_behind(flow, subquery);
+    if (inner && !match.select(*inner).is_resolved()) add(1 + joins_below(match, subquery, known));
+  }
   return known[node] = joins;
 }
 
@@ -175,13 +181,28 @@ int QueryMatch::distance() const {
   constexpr int kMostForJoins = 3;
   std::map<int, int> counted;
   if (!query_->plan().operators.empty()) {
-    apart += std::min(kMostForJoins, std::abs(joins_below(*flow_, action_, counted) -
+    apart += std::min(kMostForJoins, std::abs(joins_below(*this, action_, counted) -
                                               joins_below(*query_, query_->at(0))));
   }
   for (const auto& [step, kind] : kLastingSteps) {
     if (has_step(*flow_, nodes_, step) == query_->all(kind).empty()) apart += 2;
   }
   return static_cast<int>(apart);
+}
+
+int QueryMatch::missing_aggregates() const {
+  return static_cast<int>(
+      std::ranges::count_if(query_->all(Kind::kAggregate), [&](const Operator* op) {
+        const plan::Aggregate& aggregate = *query_->aggregate(*op);
+        Words wanted = columns_in(aggregate.keys);
+        for (const std::string name : {"min", "max"}) {
+          if (contains(join(aggregate.functions, " "), name + "(")) wanted.insert(name);
+        }
+        return std::ranges::none_of(nodes_, [&](int id) {
+          return (*flow_)[id].step == Step::kAggregate &&
+                 std::ranges::includes((*flow_)[id].words, wanted);
+        });
+      }));
 }
 
 std::string QueryMatch::difference() const {

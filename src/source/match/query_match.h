@@ -36,6 +36,8 @@ class QueryMatch {
   bool has_same_tables() const;
   /// How many columns, constants and kinds of steps only one of the two has.
   int distance() const;
+  /// How many aggregates of the plan have a key, a min or a max that no aggregate of the code has.
+  int missing_aggregates() const;
   /// What shows that the code is not the code that ran; empty if nothing does.
   std::string difference() const;
 

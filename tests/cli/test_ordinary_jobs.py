@@ -104,7 +104,7 @@ def test_a_fix_that_is_partly_done_says_so():
     assert fix["rule"] == "driver.logged-counts" and "isEmpty" in fix["reason"]
     source = TESTDATA / "unplanted/pipelines/crm_ingest/job"
     text = run("fix", LOGS / "crm_ingest.zstd", "--source", source, "--conditional").stderr
-    assert "Partly done  driver.logged-counts" in text and "expect less" in text
+    assert "Partly done  driver.logged-counts" in text and "Expect less" in text
 
 
 def test_a_batch_is_cached_where_its_logged_count_is_deleted():

@@ -8,7 +8,7 @@
 #include "afterglow/base/error.h"
 #include "afterglow/base/files.h"
 #include "afterglow/base/text.h"
-#include "match/places.h"
+#include "location.h"
 #include "patch/diff.h"
 #include "patch/edit.h"
 #include "patch/job/job_edits.h"
@@ -25,7 +25,7 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"replace_filter", edit_filter},
     {"hint", edit_hint},
     {"repartition", edit_repartition},
-    {"remove_shuffle", edit_away_shuffle},
+    {"remove_shuffle", edit_remove_shuffle},
     {"persist", edit_persist},
     {"filter_by_join", edit_early_filter},
     {"aggregate_first", edit_aggregate_first},
@@ -39,7 +39,7 @@ constexpr auto kEditors = std::to_array<std::pair<std::string_view, Editor>>({
     {"window_to_join", edit_window_to_join},
     {"count_by_sets", edit_distinct_counts},
     {"merge_scans", edit_merged_scans},
-    {"remove_join", edit_away_join},
+    {"remove_join", edit_remove_join},
     {"use_anti_join", edit_not_in},
     {"bin_range_join", edit_binned_join},
     {"bypass_null_keys", edit_null_keys},
@@ -66,64 +66,80 @@ class Patcher {
       const bool first = &fix == finding.fixes.data();
       const bool follows_sketch = fix.action && fix.action->kind == "use_built_ins";
       if (!first && !follows_sketch && finding.saving() != nullptr &&
-          (!fix.saving || fix.saving->low_ms <= 0))
+          (!fix.saving || fix.saving->low_ms <= 0)) {
         continue;
-      try {
-        const Omissions omissions;
-        const Edits edits = edits_of(finding, fix);
-        return accept(finding, fix, edits, omissions.reason());
-      } catch (const Refusal& refusal) {
-        if (first) outcome.reason = refusal.what();
-        // The owner should choose the better fix, or not, before a worse one goes in.
-        if (first && needs_consent(fix)) break;
       }
+      try {
+        Omissions omissions;
+        const Edits edits = edits_of(finding, fix, omissions);
+        if (edits.empty() || !needs_conditional(fix))
+          return accept(finding, fix, edits, omissions.reason);
+        if (!outcome.needs_conditional) {
+          outcome = {.finding = &finding,
+                     .fix = &fix,
+                     .reason =
+                         "The fix is only correct if its condition is true. Check that, then add "
+                         "--conditional.",
+                     .needs_conditional = true};
+        }
+      } catch (const Refusal& refusal) {
+        if ((first || follows_sketch) && !outcome.needs_conditional)
+          outcome.reason = refusal.what();
+      }
+      // The owner should choose the better fix, or not, before a worse one goes in.
+      if (first && needs_conditional(fix)) break;
     }
     return outcome;
   }
 
   void finish(Patch& patch) const {
-    for (const auto& [id, edits] : accepted_) {
+    for (const auto& [id, accepted] : accepted_) {
       const File& file = matcher_.flow().files->all[id];
+      Edits edits = accepted;
+      if (file.type == FileType::kPython) Code(matcher_.flow(), id).fill_emptied_blocks(edits);
       patch.diff += unified_diff(file, edits).text;
       patch.changes.push_back({&file, apply_edits(file.text, edits)});
     }
   }
 
  private:
-  bool needs_consent(const analysis::Fix& fix) const {
+  bool needs_conditional(const analysis::Fix& fix) const {
     return fix.safety == fix::Safety::kConditional && !request_->conditional;
   }
 
-  Edits edits_of(const Finding& finding, const analysis::Fix& fix) {
+  Edits edits_of(const Finding& finding, const analysis::Fix& fix, Omissions& omissions) {
     if (!fix.action || fix.safety == fix::Safety::kSketch) {
-      throw Refusal("The fix is a sketch, which you must adapt.");
+      throw Refusal("The fix is only a sketch. Adapt it to your code by hand.");
     }
     if (request_->finding_ids.empty() && finding.severity == analysis::Severity::kInfo &&
         fix.saving && fix.saving->wall_ms > 0 && fix.saving->low_ms <= 0) {
-      throw Refusal("The gain is unproven. To try it, add --apply {}.", finding.id);
+      throw Refusal("This fix may save no time. To try it anyway, add --apply {}.", finding.id);
     }
     const model::Execution* execution = matcher_.facts().run().find_execution(finding.sql_id);
-    Edits edits =
-        fix.action->kind == "set_conf" ? Edits() : code_edits(finding, *fix.action, execution);
+    Edits edits = fix.action->kind == "set_conf"
+                      ? Edits()
+                      : code_edits(finding, *fix.action, execution, omissions);
     if (!fix.conf.empty()) {
       std::ranges::move(edit_settings(matcher_, fix.conf, execution), std::back_inserter(edits));
-    }
-    if (!edits.empty() && needs_consent(fix)) {
-      throw Refusal("The fix has a condition. Check it, then add --conditional.");
     }
     return edits;
   }
 
   Edits code_edits(const Finding& finding, const fix::Action& action,
-                   const model::Execution* execution) {
-    require_work_remains(matcher_.facts().run(), finding, action, sparing_);
-    if (std::optional<Edits> edits = edit_job({matcher_, finding, action})) return *edits;
+                   const model::Execution* execution, Omissions& omissions) {
+    require_work_remains(matcher_.facts().run(), finding, action, removing_actions_);
+    if (std::optional<Edits> edits = edit_job({matcher_, finding, action, omissions}))
+      return *edits;
     const auto* editor =
         std::ranges::find(kEditors, action.kind, &decltype(kEditors)::value_type::first);
-    if (editor == kEditors.end()) throw Refusal("This kind of fix has no patch.");
-    if (execution == nullptr) throw Refusal("The fix is not for a DataFrame or SQL query.");
+    if (editor == kEditors.end())
+      throw Refusal("afterglow cannot patch this kind of fix. Make the change by hand.");
+    if (execution == nullptr)
+      throw Refusal(
+          "The finding is not about a DataFrame or SQL query, so afterglow cannot find the code to "
+          "change.");
     const std::vector<QueryMatch>& matches = matcher_.matches(*execution).best;
-    if (matches.empty()) throw Refusal("The query was not found in the source.");
+    if (matches.empty()) throw Refusal(kQueryNotFound);
     std::set<int> measured = actions_of(finding);
     if (action.kind == "remove_shuffle" && has_every_requested_shuffle(finding)) {
       const Flow& flow = matcher_.flow();
@@ -132,11 +148,11 @@ class Patcher {
       }
     }
     try {
-      return same_edits(editor->second, matches, action, measured);
+      return same_edits(editor->second, matches, action, measured, omissions);
     } catch (const Refusal&) {
-      if (!add_like_findings(finding, editor->second, matches, action, measured)) throw;
+      if (!add_findings_with_same_edits(finding, editor->second, matches, action, measured)) throw;
     }
-    return same_edits(editor->second, matches, action, measured);
+    return same_edits(editor->second, matches, action, measured, omissions);
   }
 
   /// Whether no query but the finding's has a repartition or a sort. The log then shows that code
@@ -172,19 +188,20 @@ class Patcher {
 
   /// It does not matter which of several queries ran if the fix is in code that they share.
   Edits same_edits(Editor editor, const std::vector<QueryMatch>& matches, const fix::Action& action,
-                   const std::set<int>& measured) const {
+                   const std::set<int>& measured, Omissions& omissions) const {
     const Flow& flow = matcher_.flow();
-    Edits edits = editor({matches.front(), action, measured});
+    Edits edits = editor({matches.front(), action, measured, omissions});
     for (const QueryMatch& match : matches) {
-      if (&match != matches.data() && editor({match, action, measured}) != edits) {
-        throw Refusal("More than one query in the source fits, such as {} and {}.",
-                      flow.place(flow[matches.front().action()].span),
+      if (&match != matches.data() && editor({match, action, measured, omissions}) != edits) {
+        throw Refusal(kSeveralQueries, flow.place(flow[matches.front().action()].span),
                       flow.place(flow[match.action()].span));
       }
       if (const std::string difference = match.difference();
           !edits.empty() && !difference.empty()) {
-        throw Refusal("The query at {} is not the one in the log: {}.",
-                      flow.place(flow[match.action()].span), difference);
+        throw Refusal(
+            "The query at {} is not the one in the log: {}. Run this version of the job, and use "
+            "its log.",
+            flow.place(flow[match.action()].span), difference);
       }
     }
     return edits;
@@ -192,17 +209,17 @@ class Patcher {
 
   /// A fix in shared code was measured for another query too, if that one's finding asks for the
   /// same edits. Returns whether there is such a finding.
-  bool add_like_findings(const Finding& finding, Editor editor,
-                         const std::vector<QueryMatch>& matches, const fix::Action& action,
-                         std::set<int>& measured) {
-    const Omissions of_others;
+  bool add_findings_with_same_edits(const Finding& finding, Editor editor,
+                                    const std::vector<QueryMatch>& matches,
+                                    const fix::Action& action, std::set<int>& measured) {
+    Omissions unused;
     std::set<int> all;
     for (int id = 0; id < std::ssize(matcher_.flow().nodes); ++id) {
       if (matcher_.flow()[id].step == Step::kAction) all.insert(id);
     }
     const auto edits_if_own = [&](const std::vector<QueryMatch>& own, const fix::Action& asked) {
       try {
-        return own.empty() ? Edits() : same_edits(editor, own, asked, all);
+        return own.empty() ? Edits() : same_edits(editor, own, asked, all, unused);
       } catch (const Refusal&) {
         return Edits();
       }
@@ -230,8 +247,10 @@ class Patcher {
       for (const Edit& other : others) {
         if (edit.block < 0 || other.block != edit.block || !(edit.reshapes || other.reshapes))
           continue;
-        throw Refusal("Another fix changes the SELECT at {}. Run the job, and then fix again.",
-                      flow.place(flow.blocks[edit.block].select));
+        throw Refusal(
+            "Another fix rewrites the SELECT at {}. Apply this patch, run the job, and then run "
+            "afterglow fix on the new log.",
+            flow.place(flow.blocks[edit.block].select));
       }
     }
   }
@@ -248,25 +267,31 @@ class Patcher {
     for (const Edit& edit : edits) {
       if (edit.reshapes) continue;
       const File& file = flow.file(edit.span);
-      if (file.is_utf16) throw Refusal("{} is in UTF-16; save it as UTF-8.", file.name);
+      if (file.is_utf16)
+        throw Refusal("The file {} is encoded in UTF-16. Save it as UTF-8, and try again.",
+                      file.name);
       const auto clashes_with = [&](const Edit& other) { return clashes(edit, other); };
       if (std::ranges::any_of(all, [&](const auto& own) {
             return std::ranges::any_of(own.second, clashes_with);
           })) {
-        throw Refusal("Another fix changes the same code, at {}.", flow.place(edit.span));
+        throw Refusal(
+            "Another fix changes the same code, at {}. Apply this patch, run the job, and then run "
+            "afterglow fix on the new log.",
+            flow.place(edit.span));
       }
       Edits& own = all[edit.span.file];
       if (std::ranges::count(own, edit) == 0) own.push_back(edit);
       if (!request_->will_write && unified_diff(file, own).is_masked) {
-        throw Refusal("A diff of {} would show a credential. With --write, the file is patched.",
-                      flow.place(edit.span));
+        throw Refusal(
+            "The diff would show a credential near {}. Add --write to patch the file directly.",
+            flow.place(edit.span));
       }
       analysis::Location place = location_of(flow, edit.span);
       if (std::ranges::count(outcome.places, place) == 0)
         outcome.places.push_back(std::move(place));
     }
     accepted_ = std::move(all);
-    if (spares_actions(*fix.action) && omitted.empty()) sparing_.push_back(&finding);
+    if (removes_actions(*fix.action) && omitted.empty()) removing_actions_.push_back(&finding);
     fixes_.push_back(edits);
     return outcome;
   }
@@ -274,9 +299,9 @@ class Patcher {
   const analysis::Diagnosis* diagnosis_;
   Matcher matcher_;
   const PatchRequest* request_;
-  std::map<int, Edits> accepted_;        ///< By file.
-  std::vector<const Finding*> sparing_;  ///< Whose accepted fixes spare actions their work.
-  std::vector<Edits> fixes_;             ///< The edits of each accepted fix.
+  std::map<int, Edits> accepted_;                 ///< By file.
+  std::vector<const Finding*> removing_actions_;  ///< Whose fixes remove the work of actions.
+  std::vector<Edits> fixes_;                      ///< The edits of each accepted fix.
 };
 
 }  // namespace

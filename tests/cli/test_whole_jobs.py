@@ -1,5 +1,6 @@
 """Findings and patches that span the actions of a job, on the logs of testdata/whole_jobs."""
 
+import ast
 import functools
 import shutil
 
@@ -53,7 +54,7 @@ def test_a_second_call_changes_nothing(job, tmp_path):
 def test_a_count_that_decides_something_stays(tmp_path):
     patch = changed("etl", tmp_path, "total == 0", "total < 100")
     assert "-known = customers.count()" in patch["diff"] and "-total =" not in patch["diff"]
-    assert "is not only logged, so it stays" in reasons(patch, "driver.logged-counts")
+    assert "uses it for more than logging" in reasons(patch, "driver.logged-counts")
 
 
 @pytest.mark.parametrize(
@@ -71,14 +72,14 @@ def test_a_count_that_decides_something_stays(tmp_path):
             "swedish = swedish.filter",
             'COUNTRY = "SE"\nswedish = swedish.filter',
             "custom.early-filter",
-            "cannot be repeated",
+            "cannot be copied",
         ),
         (
             "joins",
             "swedish = swedish.filter",
             "swedish.show()\nswedish = swedish.filter",
             "custom.early-filter",
-            "cannot be repeated",
+            "cannot be copied",
         ),
         (
             "joins",
@@ -86,20 +87,93 @@ def test_a_count_that_decides_something_stays(tmp_path):
             "banded.write",
             'if OUT: orders.join(bands, in_band, "left").write',
             "broadcast.nested-loop",
-            "No statement can be added",
+            "needs a new statement before the join",
         ),
         (
             "models",
             "AS SELECT * FROM notes",
             "AS SELECT * FROM notes WHERE TRUE",
             "cache.recomputed-write",
-            "a whole view",
+            "AS SELECT * FROM a view",
+        ),
+        (
+            "etl",
+            'save(sales, "sales"',
+            'if OUT: save(sales, "sales"',
+            "cache.recomputed-write",
+            "a statement of its own",
+        ),
+        (
+            "features",
+            "    missing = ",
+            "    if column: scaled = scaled.dropna()\n    missing = ",
+            "driver.totals-in-loop",
+            "changes scaled",
+        ),
+        (
+            "features",
+            "scaled = orders\n",
+            "scaled = orders\nCOLUMNS = (name for name in COLUMNS)\n",
+            "driver.totals-in-loop",
+            "a simple list",
+        ),
+        (
+            "rdds",
+            "\n\n    val named = orders",
+            "\n    if (out.nonEmpty)\n    named = orders",
+            "broadcast.rdd-join",
+            "no safe place",
         ),
     ],
 )
 def test_a_patch_that_the_code_does_not_prove_is_refused(job, old, new, rule, reason, tmp_path):
     assert reason not in reasons(patch_of(job), rule)
     assert reason in reasons(changed(job, tmp_path, old, new), rule)
+
+
+def written(job, tmp_path, old, new):
+    """The main file of such a job, after --write."""
+    changed(job, tmp_path, old, new)
+    fix(BINARY, job, tmp_path / job, "--write")
+    (main,) = (tmp_path / job).glob("[Mm]ain.*")
+    return main.read_text()
+
+
+def test_a_block_that_loses_all_its_statements_keeps_a_pass(tmp_path):
+    logs = 'if DATA:\n    print(orders.count())\n    print("sales:", total)\nif total == 0:'
+    code = written("etl", tmp_path, "if total == 0:", logs)
+    assert "if DATA:\n    pass\nif total_is_zero:" in code
+    ast.parse(code)
+
+
+def test_a_number_with_an_exponent_stays_whole(tmp_path):
+    code = written("udfs", tmp_path, "int(cents / 7)", "int(cents * 1.5e-2)")
+    assert "(cents * 1.5e-2)" in code
+    ast.parse(code)
+
+
+def test_a_flag_that_may_be_none_is_not_negated(tmp_path):
+    body = "flag = None if note is None else note in SHORT\n    return not flag"
+    patch = changed("udfs", tmp_path, "return note not in SHORT", body)
+    assert "-def is_listed" not in patch["diff"] and "-def band" in patch["diff"]
+
+
+def test_the_last_expression_of_a_scala_function_keeps_its_value(tmp_path):
+    (tmp_path / "Main.scala").write_text(
+        "object Main {\n"
+        "  def unique(rows: DataFrame): DataFrame = {\n"
+        '    rows.dropDuplicates("customer_id")\n'
+        "  }\n"
+        '  val people = unique(spark.read.parquet(s"$data/customers"))\n'
+        '  people.orderBy("since").write.parquet(s"$out/people")\n'
+        "}\n"
+    )
+    fix(BINARY, "etl", tmp_path, "--write")
+    assert "= {\n    rows\n  }\n" in (tmp_path / "Main.scala").read_text()
+
+
+def test_a_python_function_that_stays_says_why():
+    assert "knows no built-in function" in reasons(patch_of("udfs"), "udf.python-row")
 
 
 def test_a_count_that_is_also_stored_stays(tmp_path):
@@ -128,12 +202,12 @@ def test_totals_stay_in_a_loop_that_drops_rows(tmp_path):
     patch = changed(
         "features", tmp_path, "scaled = scaled.withColumn", "scaled = scaled.dropna().withColumn"
     )
-    assert "changes scaled on each turn" in reasons(patch, "driver.totals-in-loop")
+    assert "changes scaled inside the loop" in reasons(patch, "driver.totals-in-loop")
 
 
 def test_a_nested_column_that_no_plan_shows_blocks_the_schema(tmp_path):
     patch = changed("etl", tmp_path, '"cents", "note")', '"cents", "note", "buyer.email")')
-    assert "whose type is in no plan" in reasons(patch, "driver.schema-inference")
+    assert "the log does not show its type" in reasons(patch, "driver.schema-inference")
 
 
 def test_a_distinct_that_removes_rows_is_not_reported():

@@ -16,7 +16,7 @@ Edits planned_edits(const JobTarget& target) {
     if (!edits) {
       std::set<int> everything;
       for (int id = 0; id < std::ssize(target.flow().nodes); ++id) everything.insert(id);
-      edits = edit_persist({target.own_match(), target.action, everything});
+      edits = edit_persist({target.own_match(), target.action, everything, target.omissions});
     }
     std::erase_if(*edits,
                   [](const Edit& edit) { return contains(edit.text, "from pyspark.sql import"); });
@@ -28,8 +28,7 @@ Edits planned_edits(const JobTarget& target) {
 
 /// The first line of the statement that an edit adds to.
 Span statement_edited(const Flow& flow, const Edit& edit) {
-  const FileType type = flow.file(edit.span).type;
-  if (type != FileType::kPython && type != FileType::kScala) return edit.span;
+  if (!flow.file(edit.span).is_python_or_scala()) return edit.span;
   const Code code(flow, edit.span.file);
   return code.span(code.statement_of(edit.span));
 }
@@ -136,7 +135,8 @@ std::vector<Span> places_in_job(const analysis::Finding& finding, Matcher& match
                                                   "merge_totals", "combine_by_key"})) {
     return {};
   }
-  const JobTarget target{matcher, finding, *action};
+  Omissions unused;
+  const JobTarget target{matcher, finding, *action, unused};
   const Edits edits = planned_edits(target);
   if (action->kind == "remove_logging") return places_of_counts(target, edits);
   if (edits.empty() && action->kind == "remove_cache") {

@@ -76,15 +76,22 @@ class SettingFiles {
       if (present.empty()) continue;
       const std::string place = flow_->place(present.front());
       if (present.size() > 1) {
-        throw Refusal("{} is set at {} and at {}.", key, place, flow_->place(present.back()));
+        throw Refusal("{} is set in more than one place, such as {} and {}.", key, place,
+                      flow_->place(present.back()));
       }
       const std::string_view old = flow_->text(present.front());
       if (lowercase(old) == lowercase(value)) return {};
       if (!logged.is_set(key) || !logged.has_value(key, old)) {
-        throw Refusal("{} does not spell the value that {} has in the log.", place, key);
+        throw Refusal(
+            "The value at {} is not the one that {} has in the log. It is computed at run time, or "
+            "the file has changed since the run.",
+            place, key);
       }
       if (files == &code_ && key.starts_with("spark.driver.")) {
-        throw Refusal("{} has no effect at {}, since the driver runs by then.", key, place);
+        throw Refusal(
+            "Setting {} at {} has no effect, because the driver has already started. Set it in "
+            "spark-submit.",
+            key, place);
       }
       return {{present.front(), as_written(present.front(), value), key}};
     }
@@ -97,9 +104,11 @@ class SettingFiles {
   /// Where code has a bare number or boolean, the new value needs quotes.
   std::string as_written(const Span& old, const std::string& value) const {
     const File& own = flow_->file(old);
-    const bool bare = (own.type == FileType::kPython || own.type == FileType::kScala) &&
-                      contains(flow_->text({old.file, old.begin - 2, old.begin}), ",") &&
-                      !contains("\"'", own.text.substr(old.begin - 1, 1));
+    // What stands between the quote that ends the key, and the value.
+    const std::size_t quote = own.text.find_last_not_of(" \t,:", old.begin - 1);
+    const bool bare = own.is_python_or_scala() && quote + 1 < old.begin &&
+                      contains("\"'", own.text.substr(quote, 1)) &&
+                      !trim(flow_->text({old.file, quote + 1, old.begin})).empty();
     return bare && !parse_integer(value) ? string_literal(value) : value;
   }
 
@@ -123,8 +132,7 @@ class SettingFiles {
   /// The builders in the job's own files, or in one that gives its name.
   void find_builders(const std::string& application) {
     for (int id = 0; id < std::ssize(flow_->files->all); ++id) {
-      if ((file(id).type != FileType::kPython && file(id).type != FileType::kScala) ||
-          !contains(file(id).text, "getOrCreate")) {
+      if (!file(id).is_python_or_scala() || !contains(file(id).text, "getOrCreate")) {
         continue;
       }
       const Tokens tokens(file(id).text, file(id).type);
@@ -186,17 +194,19 @@ class SettingFiles {
     return commands;
   }
 
+  /// Not so in `SUBMIT=$SPARK_HOME/bin/spark-submit`, where a flag would break the script.
+  bool has_arguments(const Span& command) const {
+    const std::string& text = flow_->file(command).text;
+    const std::size_t next = text.find_first_not_of(" \t", command.end);
+    return next != std::string::npos && next > command.end &&
+           !contains("\r\n#;&|>", text.substr(next, 1));
+  }
+
   Edit add_to_builder(const std::string& key, const std::string& value) const {
     const Span& last = builders_.front();
-    const File& own = flow_->file(last);
-    const int line = own.line_at(last.begin);
-    const std::string_view lead = flow_->text({last.file, own.line_starts[line - 1], last.begin});
-    std::string text = fmt::format(".config({}, {})", string_literal(key), string_literal(value));
-    if (trim(lead).empty()) {
-      text += fmt::format("{}{}{}", trim(own.line(line - 1)).ends_with('\\') ? " \\" : "",
-                          own.line_ending(), lead);
-    }
-    return {{last.file, last.begin, last.begin}, text, key};
+    const std::string call =
+        fmt::format(".config({}, {})", string_literal(key), string_literal(value));
+    return {{last.file, last.begin, last.begin}, call + break_before(*flow_, last), key};
   }
 
   Edit add_to_command(const Span& command, const std::string& key, const std::string& value) const {
@@ -216,14 +226,18 @@ class SettingFiles {
 
   /// A value that the log has, and no file, comes from a launcher that only code overrides.
   Edit add(const std::string& key, const std::string& value, bool set_elsewhere) const {
-    const std::vector<Span> commands =
+    std::vector<Span> commands =
         scripts_.size() == 1 ? submits_in(*scripts_.begin()) : std::vector<Span>();
+    if (commands.size() == 1 && !has_arguments(commands.front())) commands.clear();
     const bool in_builder = builders_.size() == 1 && !key.starts_with("spark.driver.");
     if (in_builder && key.starts_with("spark.sql.")) return add_to_builder(key, value);
     if (commands.size() == 1) return add_to_command(commands.front(), key, value);
     if (in_builder && (set_elsewhere || defaults_.size() != 1)) return add_to_builder(key, value);
     if (defaults_.size() != 1 || set_elsewhere) {
-      throw Refusal("The source has no one place that can set {} for this job.", key);
+      throw Refusal(
+          "afterglow found no single place in --source to set {} for this job. Add the script that "
+          "submits the job, or its spark-defaults.conf.",
+          key);
     }
     const File& own = file(*defaults_.begin());
     // The last line may lack its end, so then the new one goes before it.
@@ -249,12 +263,14 @@ Edits edit_settings(Matcher& matcher, const model::Properties& conf,
   };
   const model::Run& run = matcher.facts().run();
   if (run.input.kind == model::InputKind::kPlan)
-    throw Refusal("A plan does not show the settings of its job.");
+    throw Refusal(
+        "A plan dump does not show the job's settings. Use the event log to patch a setting.");
   const SettingFiles files(matcher);
   Edits edits;
   for (const auto& [key, value] : conf) {
     if (value.empty() || !std::ranges::all_of(key + value, is_plain) || holds_mask(value)) {
-      throw Refusal("The value of {} is not one plain word.", key);
+      throw Refusal("The new value of {} is empty or contains special characters. Set it by hand.",
+                    key);
     }
     std::ranges::move(files.set(key, value, model::Settings(run, execution)),
                       std::back_inserter(edits));

@@ -165,6 +165,10 @@ class Lexer {
       if (end + 1 < text_.size() && text_[end] == '.' && words::is_digit(text_[end + 1])) {
         end = word_end(end + 1);
       }
+      // The sign of an exponent, as in 1e-6.
+      const bool has_sign = end + 1 < text_.size() && (text_[end] == '-' || text_[end] == '+');
+      if (has_sign && parse_real(text_.substr(at_, word_end(end + 1) - at_)))
+        end = word_end(end + 1);
       take(TokenKind::kNumber, end);
     } else {
       Token& word = take(TokenKind::kWord, end);
@@ -186,6 +190,8 @@ bool is_word_letter(char letter) {
   return words::is_alphanumeric(letter) || letter == '_' ||
          static_cast<unsigned char>(letter) >= 0x80;
 }
+
+bool is_identifier(std::string_view text) { return words::consists_of(text, is_word_letter); }
 
 bool Token::is_any(std::initializer_list<std::string_view> spellings) const {
   return std::ranges::any_of(spellings, [&](std::string_view spelling) { return is(spelling); });
@@ -256,11 +262,11 @@ std::vector<std::string_view> filled_parts(const Token& string, FileType languag
 
 std::vector<Range> split_arguments(const Tokens& tokens, int open) {
   const Range all = tokens.inside(open);
-  if (tokens.find(all, {"for"}) < all.end) return {all};
+  if (tokens.has(all, {"for"})) return {all};
   std::vector<Range> arguments;
   for (const Range part : tokens.split(all, {","})) {
     const Range last = arguments.empty() ? Range() : arguments.back();
-    if (tokens.find(last, {"lambda"}) < last.end && tokens.find(last, {":"}) == last.end) {
+    if (tokens.has(last, {"lambda"}) && tokens.find(last, {":"}) == last.end) {
       arguments.back().end = part.end;
     } else {
       arguments.push_back(part);

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "afterglow/base/text.h"
-#include "afterglow/plan/conditions.h"
 #include "afterglow/plan/key_flow.h"
+#include "match/filters.h"
 #include "patch/frame/join_call.h"
 #include "patch/sql/rewrites.h"
 
@@ -58,7 +58,7 @@ std::vector<KeyPair> keys_by_condition(const JoinCall& call, int small, const Wo
   const Tokens& tokens = call.code.tokens();
   Range on = call.condition();
   if (tokens[on.begin].is("[")) on = tokens.inside(on.begin);
-  if (tokens.find(on, {"|", "||", "or"}) < on.end) return {};
+  if (tokens.has(on, {"|", "||", "or"})) return {};
   std::array<Words, 2> own;
   std::ranges::set_difference(large_keys, small_keys, std::inserter(own[0], own[0].end()));
   std::ranges::set_difference(small_keys, large_keys, std::inserter(own[1], own[1].end()));
@@ -80,11 +80,7 @@ std::vector<KeyPair> keys_by_condition(const JoinCall& call, int small, const Wo
 Words scanned_columns(const facts::Query& query, const model::Operator& top, bool only_tested) {
   Words columns;
   for (const model::Operator* scan : plan::find_below(query.plan(), top, plan::Kind::kScan)) {
-    std::vector<std::string> tests;
-    for (const plan::Conjunct& term : plan::filter_of_scan(query, *scan).conjuncts) {
-      if (term.use != plan::ConjunctUse::kImplied) tests.push_back(term.expression->text);
-    }
-    const Words tested = columns_in(tests);
+    const Words tested = filtered_columns(query, *scan);
     for (const plan::Attribute& column : query.scan(*scan)->output) {
       const std::string name = lowercase(column.name);
       if (!only_tested || tested.contains(name)) columns.insert(name);
@@ -110,15 +106,17 @@ bool hands_on(const Flow& flow, int input, const Node& step, const Words& column
 }
 
 /// A term of a later filter as an argument of where() at the join; empty if it cannot stand there.
-std::string term_at_join(const JoinCall& call, const Node& filter, const Test& test) {
+std::string term_at_join(const JoinCall& call, const Node& filter, const Predicate& predicate) {
   const Code& code = call.code;
-  const std::string_view text = call.flow->text(test.span);
-  if (test.is_dynamic || test.span.file != call.node->span.file || test.words.contains("rand"))
+  const std::string_view text = call.flow->text(predicate.span);
+  if (predicate.is_dynamic || predicate.span.file != call.node->span.file ||
+      predicate.words.contains("rand"))
     return "";
   if (!filter.condition.empty()) {
     return text.find_first_of("{$\"\\\n") == std::string_view::npos ? string_literal(text) : "";
   }
-  const Range term = {code.token_at(test.span.begin), code.token_at(test.span.end - 1) + 1};
+  const Range term = {code.token_at(predicate.span.begin),
+                      code.token_at(predicate.span.end - 1) + 1};
   for (const Range statement : code.statements()) {
     const int equals = code.tokens().find(statement, {"="});
     if (statement.begin < call.statement.begin || statement.end > term.begin ||
@@ -126,7 +124,7 @@ std::string term_at_join(const JoinCall& call, const Node& filter, const Test& t
       continue;
     }
     for (int at = statement.begin; at < equals; ++at) {
-      if (code[at].is_word() && test.words.contains(lowercase(code[at].text))) return "";
+      if (code[at].is_word() && predicate.words.contains(lowercase(code[at].text))) return "";
     }
   }
   return code.can_repeat(term) ? code.on_one_line(code.tokens().without_brackets(term)) : "";
@@ -157,18 +155,20 @@ std::string later_filters(const Target& target, const JoinCall& call, int join, 
       break;
     }
     for (const auto& [name, used] : flow[at].definitions) foreign.insert(name);
-    for (const Test& test : flow[at].tests) {
-      const auto names = [&](const std::string& column) { return test.words.contains(column); };
+    for (const Predicate& predicate : flow[at].predicates) {
+      const auto names = [&](const std::string& column) {
+        return predicate.words.contains(column);
+      };
       if (std::ranges::none_of(missing, names) || std::ranges::any_of(foreign, names)) continue;
-      const std::string term = term_at_join(call, flow[at], test);
+      const std::string term = term_at_join(call, flow[at], predicate);
       if (term.empty()) continue;
       calls += fmt::format(".where({})", term);
       std::erase_if(missing, names);
     }
   }
   if (!missing.empty()) {
-    throw Refusal("The filter on {} cannot be repeated at the join at {}.", *missing.begin(),
-                  flow.place(flow[join].span));
+    throw Refusal("The filter on {} comes after the join at {}, and cannot be copied to that join.",
+                  *missing.begin(), flow.place(flow[join].span));
   }
   return calls;
 }
@@ -180,8 +180,9 @@ void require_key_of_scan(const Target& target, const plan::KeyFilter& filter, pl
     for (const plan::Attribute& column : plan::attributes(key)) {
       for (const model::Operator* scan : query.all(plan::Kind::kScan)) {
         if (scan != filter.scan && std::ranges::count(query.scan(*scan)->output, column) > 0) {
-          throw Refusal("The join takes {} from {}, so Spark would not filter {} by it.",
-                        column.name, query.scan(*scan)->name, query.scan(*filter.scan)->name);
+          throw Refusal(
+              "The join key {} comes from {}, so Spark would not push the filter down to {}.",
+              column.name, query.scan(*scan)->name, query.scan(*filter.scan)->name);
         }
       }
     }
@@ -192,21 +193,26 @@ Edits semi_join_frames(const Target& target, const plan::KeyFilter& filter) {
   const Flow& flow = target.flow();
   const facts::Query& query = target.match.query();
   const int id = target.only(target.match.nodes_of(*filter.join));
-  if (flow[id].block >= 0) throw Refusal("The join at {} is in SQL.", flow.place(flow[id].span));
+  if (flow[id].block >= 0)
+    throw Refusal(
+        "The join at {} is in SQL, while the other joins of this fix are in DataFrame code.",
+        flow.place(flow[id].span));
   const bool is_left = query.holds(query.at(filter.join->children[0]), *filter.scan);
   const plan::Side large = is_left ? plan::Side::kLeft : plan::Side::kRight;
   require_key_of_scan(target, filter, large);
   const model::Operator& other = query.at(filter.join->children[is_left ? 1 : 0]);
   const std::optional<int> input = target.match.side_of(id, other);
   if (!input || target.match.main_tables(other) != target.match.main_tables(*filter.source)) {
-    throw Refusal("The small table is not one whole side of the join at {}.",
+    throw Refusal("The small table is only a part of one side of the join at {}.",
                   flow.place(flow[id].span));
   }
   const JoinCall call(flow, id);
   const Code& code = call.code;
   if (call.how && (call.how->size() != 1 || code[call.how->begin].text != "inner" ||
                    code[call.how->begin].is_word())) {
-    throw Refusal("The join at {} is not an inner join.", flow.place(flow[id].span));
+    throw Refusal(
+        "The join at {} is not an inner join, so an early filter could change its result.",
+        flow.place(flow[id].span));
   }
   const int small = *input == flow[id].inputs[0] ? 0 : 1;
   Edits edits;
@@ -219,7 +225,9 @@ Edits semi_join_frames(const Target& target, const plan::KeyFilter& filter) {
     keys = keys_by_condition(call, small, columns_in(query.join(*filter.join)->keys(large)),
                              small_keys);
   }
-  if (keys.empty()) throw Refusal("The join at {} has no plain key.", flow.place(flow[id].span));
+  if (keys.empty())
+    throw Refusal("The join at {} has no condition of the form column = column.",
+                  flow.place(flow[id].span));
   std::vector<std::string> columns;
   std::vector<std::string> tests;
   for (const KeyPair& key : keys) {
@@ -264,7 +272,7 @@ Edits edit_early_filter(const Target& target) {
       std::ranges::move(semi_join_frames(target, filter), std::back_inserter(edits));
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

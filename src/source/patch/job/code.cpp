@@ -193,6 +193,11 @@ bool Code::mentions(int token, std::string_view name) const {
   });
 }
 
+std::string Code::gap_before(int token) const {
+  const std::string gap(flow_->text({id_, tokens_[token - 1].end, tokens_[token].begin}));
+  return gap.find_first_of("#/") == std::string::npos ? gap : "";
+}
+
 std::string Code::indent_of(Range statement) const {
   const std::string_view line = file().line(file().line_at(tokens_[statement.begin].begin));
   return std::string(line.substr(0, line.find_first_not_of(" \t")));
@@ -205,7 +210,7 @@ bool Code::can_precede(Range statement) const {
       return false;
     }
   }
-  return is_python() || !needs_stand_in(statement, statement);
+  return is_python() || !is_whole_body(statement, statement);
 }
 
 Edit Code::insert_before(Range statement, const std::vector<std::string>& lines) const {
@@ -213,7 +218,7 @@ Edit Code::insert_before(Range statement, const std::vector<std::string>& lines)
   const std::string indent = indent_of(statement);
   const std::string end(file().line_ending());
   // At the start of the line, since another fix may delete that line.
-  const std::size_t start = file().line_starts[file().line_at(at) - 1];
+  const std::size_t start = file().line_start(at);
   if (start + indent.size() == at) {
     return {{id_, start, start}, indent + join(lines, end + indent) + end};
   }
@@ -223,7 +228,9 @@ Edit Code::insert_before(Range statement, const std::vector<std::string>& lines)
 Edit Code::insert_after(Range statement, const std::vector<std::string>& lines) const {
   const Token& next = tokens_[statement.end];
   if (next.text != "\n" && next.kind != TokenKind::kEnd) {
-    throw Refusal("The statement at {} shares its line with another.", place(statement));
+    throw Refusal(
+        "The statement at {} shares its line with other code. Put it on a line of its own.",
+        place(statement));
   }
   // After a comment that ends the line.
   const int line = file().line_at(tokens_[statement.end - 1].end - 1);
@@ -233,7 +240,7 @@ Edit Code::insert_after(Range statement, const std::vector<std::string>& lines) 
   return {{id_, at, at}, gap + join(lines, gap)};
 }
 
-bool Code::needs_stand_in(Range first, Range last) const {
+bool Code::is_whole_body(Range first, Range last) const {
   if (is_python()) {
     return tokens_[first.begin - 2].is(":") &&
            (last.end + 1 >= tokens_.all().end || column_of(last.end + 1) < column_of(last.begin));
@@ -245,20 +252,26 @@ bool Code::needs_stand_in(Range first, Range last) const {
           (before.is(")") && tokens_[before.partner - 1].is_any({"if", "for", "while"})));
 }
 
-Edits Code::delete_statements(const std::vector<Range>& doomed) const {
+std::size_t Code::end_of_run(const std::vector<Range>& some, std::size_t first) const {
+  std::size_t last = first;
+  while (last + 1 < some.size() && some[last + 1].begin == some[last].end + 1 &&
+         column_of(some[last + 1].begin) == column_of(some[first].begin)) {
+    ++last;
+  }
+  return last;
+}
+
+Edits Code::delete_statements(const std::vector<Range>& deleted) const {
   Edits edits;
-  for (std::size_t first = 0, last = 0; first < doomed.size(); first = ++last) {
-    while (last + 1 < doomed.size() && doomed[last + 1].begin == doomed[last].end + 1 &&
-           column_of(doomed[last + 1].begin) == column_of(doomed[first].begin)) {
-      ++last;
-    }
+  for (std::size_t first = 0, last = 0; first < deleted.size(); first = ++last) {
+    last = end_of_run(deleted, first);
     for (std::size_t i = first; i <= last; ++i) {
-      const Span own = span(doomed[i]);
-      const std::size_t start = file().line_starts[file().line_at(own.begin) - 1];
-      const Token& next = tokens_[doomed[i].end];
-      const bool alone = own.begin == start + column_of(doomed[i].begin) &&
+      const Span own = span(deleted[i]);
+      const std::size_t start = file().line_start(own.begin);
+      const Token& next = tokens_[deleted[i].end];
+      const bool alone = own.begin == start + column_of(deleted[i].begin) &&
                          (next.text == "\n" || next.kind == TokenKind::kEnd);
-      if (!alone || (i == first && needs_stand_in(doomed[first], doomed[last]))) {
+      if (!alone || (i == first && is_whole_body(deleted[first], deleted[last]))) {
         edits.push_back({own, is_python() ? "pass" : "()"});
         continue;
       }
@@ -269,14 +282,39 @@ Edits Code::delete_statements(const std::vector<Range>& doomed) const {
   return edits;
 }
 
+/// In Scala, the last statement of a block or a branch is its value.
+bool Code::may_be_result(Range statement) const {
+  const int next = statement.end + (tokens_[statement.end].kind == TokenKind::kBreak ? 1 : 0);
+  return !is_python() &&
+         (tokens_[next].is_any({"}", "case"}) || is_whole_body(statement, statement));
+}
+
+void Code::fill_emptied_blocks(Edits& edits) const {
+  const auto deletion_of = [&](Range statement) {
+    const Span own = span(statement);
+    return std::ranges::find_if(edits, [&](const Edit& edit) {
+      return edit.text.empty() && edit.span.begin <= own.begin && own.end <= edit.span.end;
+    });
+  };
+  std::vector<Range> deleted = statements();
+  std::erase_if(deleted, [&](Range statement) { return deletion_of(statement) == edits.end(); });
+  for (std::size_t first = 0, last = 0; first < deleted.size(); first = ++last) {
+    last = end_of_run(deleted, first);
+    if (!is_whole_body(deleted[first], deleted[last])) continue;
+    deletion_of(deleted[first])->text =
+        fmt::format("{}pass{}", indent_of(deleted[first]), file().line_ending());
+  }
+}
+
 Edit Code::delete_call(const Span& call) const {
   const int dot = token_at(call.begin);
   const Range statement = statement_at(dot);
   const bool ends_it = tokens_[statement.end - 1].end == call.end;
   const auto set = assignment(statement);
   const bool does_nothing =
-      ends_it && (dot == statement.begin + 1 || (set && dot == set->value.begin + 1 &&
-                                                 tokens_[dot - 1].is(tokens_[set->name].text)));
+      ends_it &&
+      ((dot == statement.begin + 1 && !may_be_result(statement)) ||
+       (set && dot == set->value.begin + 1 && tokens_[dot - 1].is(tokens_[set->name].text)));
   if (does_nothing) return delete_statements({statement}).front();
   // With the line break before it, unless a comment stands there.
   const Span gap = {id_, tokens_[dot - 1].end, call.begin};
@@ -311,7 +349,10 @@ std::string Code::functions_prefix(Edits& edits) const {
     }
   }
   if (!neighbour || name_is_taken) {
-    throw Refusal("{} does not import pyspark.sql.functions under a name.", file().name);
+    throw Refusal(
+        "The patch needs pyspark.sql.functions. Import it under a name in {}, as in `from "
+        "pyspark.sql import functions as F`.",
+        file().name);
   }
   edits.push_back(insert_after(*neighbour, {"from pyspark.sql import functions as F"}));
   return "F.";

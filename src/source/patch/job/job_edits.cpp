@@ -8,11 +8,6 @@
 
 namespace afterglow::source {
 
-std::string_view JobTarget::argument(std::string_view name) const {
-  const auto found = action.arguments.find(name);
-  return found != action.arguments.end() ? std::string_view(found->second) : "";
-}
-
 const std::vector<QueryMatch>& JobTarget::matches(std::int64_t sql_id) const {
   static const std::vector<QueryMatch> none;
   const model::Execution* execution = run().find_execution(sql_id);
@@ -21,10 +16,9 @@ const std::vector<QueryMatch>& JobTarget::matches(std::int64_t sql_id) const {
 
 const QueryMatch& JobTarget::own_match() const {
   const std::vector<QueryMatch>& all = matches(finding.sql_id.value_or(-1));
-  if (all.empty()) throw Refusal("The query was not found in the source.");
+  if (all.empty()) throw Refusal(kQueryNotFound);
   if (all.size() > 1) {
-    throw Refusal("More than one query in the source fits, such as {} and {}.",
-                  flow().place(flow()[all.front().action()].span),
+    throw Refusal(kSeveralQueries, flow().place(flow()[all.front().action()].span),
                   flow().place(flow()[all.back().action()].span));
   }
   return all.front();
@@ -62,16 +56,14 @@ std::set<int> JobTarget::files_that_ran() const {
       files.insert(file);
     }
   }
-  std::erase_if(files, [&](int file) {
-    const FileType type = flow().files->all[file].type;
-    return type != FileType::kPython && type != FileType::kScala;
-  });
+  std::erase_if(files, [&](int file) { return !flow().files->all[file].is_python_or_scala(); });
   return files;
 }
 
 std::pair<Code, int> JobTarget::call_at(std::string_view call_site) const {
   const std::vector<Span> lines = frames_in(*flow().files, call_site, "");
-  if (lines.empty()) throw Refusal("The log names no line of the source for it.");
+  if (lines.empty())
+    throw Refusal("The call site in the log does not name a line of the files in --source.");
   Code code(flow(), lines.front().file);
   const std::string verb = verb_of(call_site);
   std::vector<int> calls;
@@ -86,8 +78,10 @@ std::pair<Code, int> JobTarget::call_at(std::string_view call_site) const {
     if (code[at].is(verb) && code[at - 1].is(".")) calls.push_back(at);
   }
   if (calls.empty()) {
-    throw Refusal("The log has a call of {} at {}, where the source has none.", verb,
-                  flow().place(lines.front()));
+    throw Refusal(
+        "The log shows a call of {} at {}, but that line has no such call. The file may have "
+        "changed since the run.",
+        verb, flow().place(lines.front()));
   }
   // The others on the line are in its arguments, or come before it in the chain.
   const Range statement = code.statement_at(calls.front());
@@ -98,15 +92,15 @@ std::pair<Code, int> JobTarget::call_at(std::string_view call_site) const {
   return {std::move(code), call};
 }
 
-bool spares_actions(const fix::Action& action) {
+bool removes_actions(const fix::Action& action) {
   return action.kind == "persist" || action.kind == "read_back" || action.kind == "remove_logging";
 }
 
 void require_work_remains(const model::Run& run, const analysis::Finding& finding,
                           const fix::Action& action,
-                          const std::vector<const analysis::Finding*>& sparing) {
+                          const std::vector<const analysis::Finding*>& removing_actions) {
   if (action.kind != "persist" && action.kind != "read_back") return;
-  for (const analysis::Finding* other : sparing) {
+  for (const analysis::Finding* other : removing_actions) {
     model::Millis all_ms = 0;
     model::Millis gone_ms = 0;
     for (const int id : finding.stage_ids) {
@@ -116,8 +110,10 @@ void require_work_remains(const model::Run& run, const analysis::Finding& findin
       if (std::ranges::binary_search(other->stage_ids, id)) gone_ms += stage->totals.metrics.run_ms;
     }
     if (2 * gone_ms > all_ms) {
-      throw Refusal("The fix of finding {} removes most of this work. Run the job with that first.",
-                    other->id);
+      throw Refusal(
+          "The fix of finding {} already removes most of this work. Run the job with that fix "
+          "first.",
+          other->id);
     }
   }
 }
@@ -125,13 +121,13 @@ void require_work_remains(const model::Run& run, const analysis::Finding& findin
 std::optional<Edits> edit_job(const JobTarget& target) {
   using JobEditor = Edits (*)(const JobTarget&);
   constexpr std::array<std::pair<std::string_view, JobEditor>, 10> kJobEditors = {{
-      {"remove_logging", edit_away_logging},
-      {"remove_cache", edit_away_cache},
-      {"remove_distinct", edit_away_distinct},
+      {"remove_logging", edit_remove_logging},
+      {"remove_cache", edit_remove_cache},
+      {"remove_distinct", edit_remove_distinct},
       {"read_back", edit_read_back},
       {"give_schema", edit_schema},
       {"split_jdbc_read", edit_jdbc_read},
-      {"use_built_ins", edit_away_python},
+      {"use_built_ins", edit_use_built_ins},
       {"merge_totals", edit_loop_totals},
       {"combine_by_key", edit_group_by_key},
       {"broadcast_rdd", edit_rdd_join},

@@ -189,13 +189,14 @@ void edit_counts_that_decide(const JobTarget& target, Edits& edits) {
     const bool has_method = !code.is_python() || target.action.script.version.value_or(303) >= 303;
     const Edits more = has_method ? ask_if_empty(code, call) : Edits();
     if (more.empty() || std::ranges::any_of(more, overlaps_edits, &Edit::span)) {
-      Omissions::note(
-          fmt::format("The count at {} is not only logged, so it stays.", flow.place(call)));
+      target.omissions.note(
+          fmt::format("The count at {} stays, because the code uses it for more than logging.",
+                      flow.place(call)));
       continue;
     }
-    Omissions::note(
-        fmt::format("The count at {} tests for rows, so isEmpty takes its place. That still "
-                    "runs the steps before the last shuffle.",
+    target.omissions.note(
+        fmt::format("The count at {} checks whether there are any rows, so isEmpty replaces it. "
+                    "isEmpty still runs the stages before the last shuffle.",
                     flow.place(call)));
     edits.insert(edits.end(), more.begin(), more.end());
   }
@@ -206,7 +207,7 @@ void edit_counts_that_decide(const JobTarget& target, Edits& edits) {
 std::vector<Range> logging_statements(const Code& code, bool with_shows) {
   const std::vector<Range> statements = code.statements();
   const Words cached = cached_variables(code, statements);
-  std::map<int, Range> doomed;
+  std::map<int, Range> deleted;
   for (const Range statement : statements) {
     const bool logs = is_log_statement(code, statement);
     const bool shows = with_shows && is_show_statement(code, statement);
@@ -219,18 +220,18 @@ std::vector<Range> logging_statements(const Code& code, bool with_shows) {
     if (set) {
       const auto loggers = loggers_of(code, statement, code[set->name].text);
       if (!loggers) continue;
-      for (const Range logger : *loggers) doomed.emplace(logger.begin, logger);
+      for (const Range logger : *loggers) deleted.emplace(logger.begin, logger);
     }
-    doomed.emplace(statement.begin, statement);
+    deleted.emplace(statement.begin, statement);
   }
   std::vector<Range> ordered;
-  for (const auto& [begin, statement] : doomed) {
+  for (const auto& [begin, statement] : deleted) {
     if (ordered.empty() || begin >= ordered.back().end) ordered.push_back(statement);
   }
   return ordered;
 }
 
-Edits edit_away_logging(const JobTarget& target) {
+Edits edit_remove_logging(const JobTarget& target) {
   Edits edits;
   for (const int file : target.files_that_ran()) {
     const Code code(target.flow(), file);
@@ -239,7 +240,8 @@ Edits edit_away_logging(const JobTarget& target) {
     edits.insert(edits.end(), more.begin(), more.end());
   }
   edit_counts_that_decide(target, edits);
-  if (edits.empty()) throw Refusal("The source has no count that is only printed or logged.");
+  if (edits.empty())
+    throw Refusal("afterglow found no count in --source that is only printed or logged.");
   return edits;
 }
 

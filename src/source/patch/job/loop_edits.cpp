@@ -1,4 +1,4 @@
-// Takes the totals of all turns of a PySpark loop in one query, before the loop.
+// Takes the totals of all iterations of a PySpark loop in one query, before the loop.
 
 #include <algorithm>
 #include <map>
@@ -11,13 +11,13 @@ namespace afterglow::source {
 namespace {
 
 /// `df.agg(a, b).first()` or `df.filter(test).count()`, in a loop.
-struct TurnQuery {
+struct LoopQuery {
   Range whole;
   Range arguments;
   bool counts = false;
 };
 
-std::optional<TurnQuery> turn_query_at(const Code& code, int at) {
+std::optional<LoopQuery> loop_query_at(const Code& code, int at) {
   if (!code[at].is_word() || code[at - 1].is(".") || !code[at + 1].is(".") ||
       !code[at + 3].is("(")) {
     return std::nullopt;
@@ -25,7 +25,7 @@ std::optional<TurnQuery> turn_query_at(const Code& code, int at) {
   const int dot = code.tokens().next(at + 3);
   const Token& action = code[dot + 1];
   if (!code[dot].is(".") || !code[dot + 2].is("(") || !code[dot + 3].is(")")) return std::nullopt;
-  TurnQuery query{{at, dot + 4}, code.tokens().inside(at + 3), action.is("count")};
+  LoopQuery query{{at, dot + 4}, code.tokens().inside(at + 3), action.is("count")};
   if (query.counts) {
     return code[at + 2].is_any({"filter", "where"}) ? std::optional(query) : std::nullopt;
   }
@@ -46,18 +46,22 @@ std::optional<TurnQuery> turn_query_at(const Code& code, int at) {
   return plain && !items.empty() ? std::optional(query) : std::nullopt;
 }
 
-/// The query is taken before the first turn, so the loop may change nothing that it uses, but for
-/// adding columns to its DataFrame.
-void require_same_before_loop(const Code& code, Range loop, const TurnQuery& query) {
+/// The query is taken before the first iteration, so the loop may change nothing that it uses, but
+/// for adding columns to its DataFrame.
+void require_same_before_loop(const Code& code, Range loop, const LoopQuery& query) {
   const std::string& frame = code[query.whole.begin].text;
   for (const Range statement : code.statements()) {
     if (statement.begin <= loop.begin || statement.end > loop.end) continue;
-    if (statement.end < query.whole.begin &&
-        code.tokens().find(statement, {"continue", "break"}) < statement.end) {
-      throw Refusal("{} skips the query on some turns.", code.place(statement));
+    if (statement.end < query.whole.begin && code.tokens().has(statement, {"continue", "break"})) {
+      throw Refusal("The statement at {} skips the query in some iterations of the loop.",
+                    code.place(statement));
     }
-    const int equals = code.tokens().find(statement, {"=", "+=", "in"});
-    for (int name = statement.begin; equals < statement.end && name < equals;
+    // The `in` of a condition sets nothing, but a statement after its colon may.
+    const int begin = code[statement.begin].is_any({"if", "elif"})
+                          ? code.tokens().find(statement, {":"}) + 1
+                          : statement.begin;
+    const int equals = code.tokens().find({begin, statement.end}, {"=", "+=", "in"});
+    for (int name = begin; equals < statement.end && name < equals;
          name = code.tokens().next(name)) {
       if (!code[name].is_word() || code[name].is_any({"if", "for", "not"})) continue;
       bool is_used = code[name].is(frame);
@@ -69,29 +73,44 @@ void require_same_before_loop(const Code& code, Range loop, const TurnQuery& que
            at = code.tokens().next(at + 2)) {
         adds_columns = code[at + 1].is_any({"withColumn", "withColumns", "fillna"});
       }
-      if (is_used && !adds_columns && !code[statement.begin].is("if")) {
-        throw Refusal("{} changes {} on each turn.", code.place(statement), code[name].text);
+      if (is_used && !adds_columns) {
+        throw Refusal(
+            "The statement at {} changes {} inside the loop, so the query cannot run before the "
+            "loop.",
+            code.place(statement), code[name].text);
       }
     }
   }
 }
 
-Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& queries) {
+/// Whether the variable holds an iterator, which gives its items only once.
+bool is_iterator(const Code& code, Range loop, Range items) {
+  const std::optional<Range> value =
+      items.size() == 1 ? code.value_before(loop, code[items.begin].text) : std::nullopt;
+  return value && (code.tokens().find(*value, {"for"}) < value->end ||
+                   code[value->begin].is_any({"filter", "map", "zip", "iter", "reversed",
+                                              "enumerate", "itertools", "chain"}));
+}
+
+Edits hoist_totals(const Code& code, Range loop, const std::vector<LoopQuery>& queries) {
   const Range header = code.statement_at(loop.begin);
   const std::string& item = code[header.begin + 1].text;
   const Range items = {header.begin + 3, code.tokens().find(header, {":"})};
   const std::string list = code.on_one_line(items);
   if (!code[header.begin].is("for") || !code[header.begin + 2].is("in") ||
+      is_iterator(code, header, items) ||
       contains(list, "(") != (code[items.begin].is("(") || code[items.begin].is("range"))) {
-    throw Refusal("The loop at {} is not over a plain list.", code.place(header));
+    throw Refusal("The loop at {} does not iterate over a simple list, tuple or range.",
+                  code.place(header));
   }
   const std::string name = "totals_by_" + item;
   if (contains(code.file().text, name))
-    throw Refusal("{} already has the name {}.", code.file().name, name);
+    throw Refusal("The file {} already uses the name {}, which the patch needs for a new variable.",
+                  code.file().name, name);
   Edits edits;
   const std::string f = code.functions_prefix(edits);
   std::vector<std::string> totals;
-  for (const TurnQuery& query : queries) {
+  for (const LoopQuery& query : queries) {
     if (!code[query.whole.begin].is(code[queries[0].whole.begin].text)) {
       throw Refusal("The loop at {} queries more than one DataFrame.", code.place(header));
     }
@@ -100,7 +119,10 @@ Edits hoist_totals(const Code& code, Range loop, const std::vector<TurnQuery>& q
     const bool is_text = code[query.arguments.begin].kind == TokenKind::kString;
     if (!query.counts && !contains(own, ".alias(") &&
         code[query.whole.end + 1].kind == TokenKind::kString) {
-      throw Refusal("{} takes a total by the name that Spark gave it.", code.place(query.whole));
+      throw Refusal(
+          "The code at {} reads an aggregate by the name that Spark generated. Give the aggregate "
+          "an alias.",
+          code.place(query.whole));
     }
     edits.push_back({code.span(query.whole),
                      queries.size() == 1 ? fmt::format("{}[{}]", name, item)
@@ -125,9 +147,9 @@ Edits edit_loop_totals(const JobTarget& target) {
   std::vector<Edits> found;
   for (const int file : lines.empty() ? target.files_that_ran() : std::set{lines.front().file}) {
     const Code code(target.flow(), file);
-    std::map<int, std::pair<Range, std::vector<TurnQuery>>> loops;
+    std::map<int, std::pair<Range, std::vector<LoopQuery>>> loops;
     for (int at = 0; code.is_python() && at < code.tokens().all().end; ++at) {
-      const std::optional<TurnQuery> query = turn_query_at(code, at);
+      const std::optional<LoopQuery> query = loop_query_at(code, at);
       const std::vector<Range> outer =
           query ? code.around(code.statement_at(at)) : std::vector<Range>();
       if (!query || outer.empty() || !code.is_loop(outer.front())) continue;
@@ -142,7 +164,8 @@ Edits edit_loop_totals(const JobTarget& target) {
   }
   if (found.size() != 1) {
     throw Refusal(
-        "The source does not have exactly one PySpark loop that takes totals of one DataFrame.");
+        "afterglow found no PySpark loop that aggregates a DataFrame in each iteration, or found "
+        "more than one.");
   }
   return found.front();
 }

@@ -41,8 +41,9 @@ class PythonTranslator {
   static constexpr int kMostSteps = 2000;
 
   [[noreturn]] void refuse(Range range) const {
-    throw Refusal("No built-in function is known for the code at {}.",
-                  code_.place({range.begin, range.begin + 1}));
+    throw Refusal(
+        "afterglow knows no built-in function that does the same as the Python code at {}.",
+        code_.place({range.begin, range.begin + 1}));
   }
 
   PyType type_by_use(Range body, const std::string& name) const {
@@ -149,7 +150,7 @@ class PythonTranslator {
   }
 
   std::string truth(Range range) {
-    if (code_.tokens().find(range, {"if"}) < range.end) return truth_of(value(range), range);
+    if (code_.tokens().has(range, {"if"})) return truth_of(value(range), range);
     for (const std::string_view word : {"or", "and"}) {
       const int at = code_.tokens().find(range, {word});
       if (at == range.end) continue;
@@ -168,8 +169,11 @@ class PythonTranslator {
   }
 
   PyColumn either(const std::string& test, const PyColumn& yes, const PyColumn& no) const {
+    const PyType type = yes.type != PyType::kUnknown ? yes.type : no.type;
+    // A boolean is used as a condition as it is, so it must never be NULL.
+    const bool may_be_null = type == PyType::kBoolean && yes.type != no.type;
     return {fmt::format("{}.otherwise({})", call("when", test + ", " + yes.code), no.code),
-            yes.type != PyType::kUnknown ? yes.type : no.type};
+            may_be_null ? PyType::kUnknown : type};
   }
 
   PyColumn conditional(Range range) {

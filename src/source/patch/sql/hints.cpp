@@ -8,6 +8,7 @@
 #include "afterglow/base/text.h"
 #include "afterglow/base/words.h"
 #include "patch/sql/editor.h"
+#include "patch/sql/from_list.h"
 
 namespace afterglow::source {
 namespace {
@@ -29,9 +30,9 @@ std::optional<HintItem> present_hint(const Flow& flow, const Block& block,
 }
 
 /// Whether the relations up to this position of the chain are the first ones as written, too.
-bool is_written_in_place(const SelectView& view, int position) {
-  return view.order[position] == position &&
-         *std::max_element(view.order.begin(), view.order.begin() + position + 1) == position;
+bool is_written_in_place(const ResolvedSelect& select, int position) {
+  return select.order[position] == position &&
+         *std::max_element(select.order.begin(), select.order.begin() + position + 1) == position;
 }
 
 }  // namespace
@@ -57,7 +58,8 @@ std::vector<HintItem> hints_of(const Flow& flow, const Block& block) {
 Edit add_hint(const Flow& flow, int id, const std::string& hint) {
   const Block& block = flow.blocks[id];
   require_fits_block(block, hint);
-  if (contains(hint, "*/") || contains(hint, "/*")) throw Refusal("A name cannot stand in a hint.");
+  if (contains(hint, "*/") || contains(hint, "/*"))
+    throw Refusal("A table or column name contains /* or */, so it cannot be used in a hint.");
   const std::vector<HintItem> present = hints_of(flow, block);
   const std::size_t at = present.empty() ? block.select.end : present.back().span.end;
   return {.span = {block.select.file, at, at},
@@ -78,14 +80,14 @@ void SqlHints::add(int join, const model::Operator& input) {
   const model::Operator& op = match.query().at(input.parent);
   bool right = op.children[1] == input.id;
   if (const std::optional<int> item = item_of(flow, join)) {
-    const SelectView& view = match.select(node.block);
+    const ResolvedSelect& select = match.select(node.block);
     // With statistics, Spark may swap the sides.
     if (!match.covers(node.inputs[1], match.query().at(op.children[1]))) {
       const std::optional<int> side = match.side_of(join, input);
-      if (!side) throw Refusal("Spark joins the tables in another order than the code does.");
+      if (!side) throw Refusal(kOtherJoinOrder);
       right = *side == node.inputs[1];
     }
-    const int position = view.position_of(*item);
+    const int position = select.position_of(*item);
     // A merge hint means the same on either side.
     right = right || (strategy_ == "merge" && position > 1);
     add_to_select(join, right ? position : position == 1 ? 0 : -position);
@@ -94,14 +96,16 @@ void SqlHints::add(int join, const model::Operator& input) {
   const std::optional<int> inner =
       select_behind(flow, node.step == Step::kJoin ? node.inputs[1] : join);
   if (node.verb.empty() || !inner || (!right && strategy_ != "merge")) {
-    throw Refusal("Spark takes no hint for that side of the join at {}.", flow.place(node.span));
+    throw Refusal("Spark accepts no hint for that side of the join at {}.", flow.place(node.span));
   }
   if (target_->action.script.version.value_or(400) < 304) {
-    throw Refusal("A hint in a subquery needs Spark 3.4.");
+    throw Refusal("A hint in a subquery needs Spark 3.4 or later.");
   }
   const std::optional<HintItem> present = present_hint(flow, flow.blocks[*inner], "");
   if (present && strategy_of_hint(present->name) == strategy_) return;
-  if (present) throw Refusal("Take out the hint at {} first.", flow.place(present->span));
+  if (present)
+    throw Refusal("Remove the hint at {} first, because it conflicts with the new one.",
+                  flow.place(present->span));
   target_->require_own(join);
   selects_[*inner].whole = true;
 }
@@ -110,27 +114,28 @@ void SqlHints::add(int join, const model::Operator& input) {
 void SqlHints::add_to_select(int join, int position) {
   const Flow& flow = target_->flow();
   const int id = flow[join].block;
-  const SelectView& view = target_->match.select(id);
+  const ResolvedSelect& select = target_->match.select(id);
   const auto hint_at = [&](int at) {
-    const std::string name = qualifier_of(flow[view.sql->items[view.order[at]].node]);
+    const std::string name = qualifier_of(flow[select.sql->items[select.order[at]].node]);
     return name.empty() ? std::nullopt : present_hint(flow, flow.blocks[id], name);
   };
-  const int joined = view.position_of(item_of(flow, join).value_or(0));
+  const int joined = select.position_of(item_of(flow, join).value_or(0));
   if (const std::optional<HintItem> own = position >= 0 ? hint_at(position) : std::nullopt) {
     if (strategy_of_hint(own->name) == strategy_) return;
     if (own->arguments.size() > 1) {
-      throw Refusal("The hint at {} names other tables too.", flow.place(own->span));
+      throw Refusal("The hint at {} also names other tables. Change it by hand.",
+                    flow.place(own->span));
     }
   }
   // A hint on the other side could win over the new one.
   if (position != joined ? hint_at(joined).has_value() : joined == 1 && hint_at(0)) {
-    throw Refusal("The other side of the join at {} has a hint; take that out first.",
-                  flow.place(flow[join].span));
+    throw Refusal(kOtherSideHasHint, flow.place(flow[join].span));
   }
   target_->require_own(join);
   Wanted wanted = selects_.contains(id) ? selects_[id] : Wanted();
   if (position < 0 && wanted.joined > 0 && wanted.joined != -position) {
-    throw Refusal("Another hint changes the SELECT at {}.", flow.place(flow[join].span));
+    throw Refusal("Another hint of this fix already rewrites the SELECT at {}.",
+                  flow.place(flow[join].span));
   }
   if (position < 0) wanted.joined = -position;
   if (position >= 0) wanted.positions.insert(position);
@@ -141,17 +146,18 @@ void SqlHints::add_to_select(int join, int position) {
 
 void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
   const Flow& flow = target_->flow();
-  const SelectView& view = target_->match.select(id);
+  const ResolvedSelect& select = target_->match.select(id);
   const std::string name = hint_name(strategy_);
   std::vector<std::string> inner;
   std::vector<std::string> outer;
   bool is_in_order = true;
   if (wanted.whole) outer.push_back(name);
   for (const int position : wanted.positions) {
-    const FromItem& item = view.sql->items[view.order[position]];
+    const FromItem& item = select.sql->items[select.order[position]];
     const Node& relation = flow[item.node];
     std::string alias = relation.alias;
-    if (alias.empty() && view.tokens()[item.source.begin].is("(") && relation.step == Step::kUse) {
+    if (alias.empty() && select.tokens()[item.source.begin].is("(") &&
+        relation.step == Step::kUse) {
       SqlEditor editor(target_->match, id, edits);
       alias = editor.new_name(fmt::format("subquery_{}", position + 1));
       editor.replace({item.source.end - 1, item.source.end}, ") " + alias);
@@ -160,11 +166,11 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
       return other.node != item.node && qualifier_of(flow[other.node]) == qualifier_of(relation);
     };
     if (alias.empty() ||
-        (!relation.alias.empty() && std::ranges::any_of(view.sql->items, has_name))) {
-      throw Refusal("The side of the join at {} has no alias that a hint could name.",
+        (!relation.alias.empty() && std::ranges::any_of(select.sql->items, has_name))) {
+      throw Refusal("The table at {} has no unique alias that a hint could name. Give it one.",
                     flow.place(relation.span));
     }
-    is_in_order = is_in_order && is_written_in_place(view, std::max(1, position));
+    is_in_order = is_in_order && is_written_in_place(select, std::max(1, position));
     const std::string hint = fmt::format("{}({})", name, alias);
     const std::optional<HintItem> present =
         relation.alias.empty() ? std::nullopt
@@ -177,19 +183,21 @@ void SqlHints::edit_select(int id, const Wanted& wanted, Edits& edits) const {
   }
   if (wanted.joined > 0) {
     SqlEditor editor(target_->match, id, edits);
-    const std::set<int> items(view.order.begin(), view.order.begin() + wanted.joined);
+    const std::set<int> items(select.order.begin(), select.order.begin() + wanted.joined);
     for (const int item : items) {
-      const std::string alias = qualifier_of(flow[view.sql->items[item].node]);
+      const std::string alias = qualifier_of(flow[select.sql->items[item].node]);
       const auto present =
           alias.empty() ? std::nullopt : present_hint(flow, flow.blocks[id], alias);
-      if (present) throw Refusal("The hint at {} would have to move.", flow.place(present->span));
+      if (present)
+        throw Refusal("The existing hint at {} would have to move into a new subquery.",
+                      flow.place(present->span));
     }
     const std::string alias =
         DerivedTable(editor, items, "joined").finish(DerivedTable::Rows::kAll, join(inner, ", "));
     outer.push_back(fmt::format("{}({})", name, alias));
   } else if (!is_in_order) {
     SqlEditor editor(target_->match, id, edits);
-    reorder_from(editor, view.order);
+    reorder_from(editor, select.order);
   }
   if (!outer.empty()) edits.push_back(add_hint(flow, id, join(outer, ", ")));
 }

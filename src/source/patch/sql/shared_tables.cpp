@@ -30,8 +30,10 @@ std::pair<int, std::string> common_table_of(const Flow& flow, int step) {
       if (rows == node && flow[node].step != Step::kUse) return {node, name};
     }
   }
-  throw Refusal("The query at {} is not a WITH query that is used several times.",
-                flow.place(flow[step].span));
+  throw Refusal(
+      "The repeated code at {} is not a WITH query that is used several times. afterglow does not "
+      "patch a repeated view.",
+      flow.place(flow[step].span));
 }
 
 /// The opening bracket of `name AS (...)` around the node.
@@ -45,12 +47,13 @@ int bracket_of(const SqlEditor& editor, const std::string& name, const Node& nod
     const Span body = editor.span_of({at + 2, tokens.next(at + 2)});
     if (body.begin < node.span.begin && node.span.end < body.end) return at + 2;
   }
-  throw Refusal("The WITH query at {} is not written as name AS (...).", editor.place());
+  throw Refusal("The WITH query that is used at {} is not written in the form name AS (...).",
+                editor.place());
 }
 
 /// A term that compares one column with constants, without that column's qualifier; or nothing.
 std::optional<std::string> bare_test(const SqlEditor& editor, const SqlTerm& term) {
-  const std::vector<ColumnUse> uses = editor.view().uses_in(term.range);
+  const std::vector<ColumnUse> uses = editor.select().uses_in(term.range);
   if (uses.size() != 1) return std::nullopt;
   const Range column = uses.front().range;
   for (int at = term.range.begin; at < term.range.end; ++at) {
@@ -72,15 +75,16 @@ std::map<std::string, std::string> tests_of_use(const QueryMatch& match, int use
   if (!item || !flow[use].outputs.empty()) return {};
   Edits unused;
   const SqlEditor editor(match, flow[use].block, unused);
-  const SelectView& view = editor.view();
-  if (!view.sql->is_plain || view.has_link(Link::kOuter) || !view.sql->items[*item].is_inner()) {
+  const ResolvedSelect& select = editor.select();
+  if (!select.sql->is_plain || select.has_join(JoinKind::kOuter) ||
+      !select.sql->items[*item].is_inner()) {
     return {};
   }
   std::map<std::string, std::string> tests;
-  for (const SqlTerm& term : view.terms) {
-    if (!term.is_within({*item}) || !view.filters_rows(term)) continue;
+  for (const SqlTerm& term : select.terms) {
+    if (!term.is_within({*item}) || !select.filters_rows(term)) continue;
     if (const std::optional<std::string> test = bare_test(editor, term)) {
-      std::string& all = tests[view.uses_in(term.range).front().name];
+      std::string& all = tests[select.uses_in(term.range).front().name];
       all = all.empty() ? *test : editor.words("{} AND {}", all, *test);
     }
   }
@@ -120,9 +124,11 @@ void share_common_table(const Target& target, int node, const std::string& name,
   target.require_own(node);
   require_computed_once(target, node);
   std::vector<std::string> terms = shared_tests(editor, node);
-  if (terms.empty() && target.action.arguments.at("filters_differ") != "0") {
-    throw Refusal("The uses of {} keep different rows, by filters that do not stand beside them.",
-                  name);
+  if (terms.empty() && argument_of(target.action, "filters_differ") != "0") {
+    throw Refusal(
+        "The uses of {} have different filters, and those are not in the SELECTs that read it. "
+        "Sharing it could be slower.",
+        name);
   }
   terms.push_back(editor.words("(TRUE OR rand() > 0)"));
   const std::string line = editor.newline(open + 1);
@@ -134,10 +140,10 @@ void share_common_table(const Target& target, int node, const std::string& name,
 }
 
 /// The subqueries of FROM that are written just as the step's own SELECT is, in order.
-std::vector<int> twins_of(const QueryMatch& match, int step) {
+std::vector<int> copies_of(const QueryMatch& match, int step) {
   const Flow& flow = match.flow();
   const Clauses& own = flow.blocks[flow[step].block].sql;
-  std::vector<int> twins;
+  std::vector<int> copies;
   for (const int id : match.nodes()) {
     const std::optional<int> item = flow[id].step == Step::kUse ? item_of(flow, id) : std::nullopt;
     if (!item) continue;
@@ -146,30 +152,32 @@ std::vector<int> twins_of(const QueryMatch& match, int step) {
     if (user.tokens == own.tokens && user.outer < 0 && user.common_tables == own.common_tables &&
         spelling_of(*own.tokens, own.tokens->inside(source.begin)) ==
             spelling_of(*own.tokens, own.all)) {
-      twins.push_back(id);
+      copies.push_back(id);
     }
   }
-  std::ranges::sort(twins, {}, [&](int id) { return flow[id].span; });
-  return twins;
+  std::ranges::sort(copies, {}, [&](int id) { return flow[id].span; });
+  return copies;
 }
 
 /// Makes one WITH query of them.
-void share_twins(const Target& target, int step, const std::vector<int>& twins, Edits& edits) {
+void share_copies(const Target& target, int step, const std::vector<int>& copies, Edits& edits) {
   const Flow& flow = target.flow();
   Edits added;
-  SqlEditor first(target.match, flow[twins.front()].block, added);
+  SqlEditor first(target.match, flow[copies.front()].block, added);
   const std::string name = first.new_name("shared_rows");
   std::vector<int> users;
-  for (const int twin : twins) {
-    target.require_own(twin);
-    require_computed_once(target, twin);
-    SqlEditor user(target.match, users.emplace_back(flow[twin].block), added);
-    user.replace(user.sql().items[item_of(flow, twin).value_or(0)].source, name);
+  for (const int copy : copies) {
+    target.require_own(copy);
+    require_computed_once(target, copy);
+    SqlEditor user(target.match, users.emplace_back(flow[copy].block), added);
+    user.replace(user.sql().items[item_of(flow, copy).value_or(0)].source, name);
     user.reshape();
   }
   const Clauses& sql = flow.blocks[flow[step].block].sql;
   if (calls_random(first.tokens(), sql.all)) {
-    throw Refusal("Each copy of the subquery at {} has its own random values.", first.place());
+    throw Refusal(
+        "The subquery at {} calls a random function, so its copies cannot share one result.",
+        first.place());
   }
   std::vector<std::string> lines;
   for (const Range part : {Range{sql.all.begin, sql.from.begin}, sql.from, sql.where,
@@ -191,7 +199,7 @@ std::string computed_once(const SqlEditor& editor, const std::string& query,
 /// Spark refuses a random value in some places, such as a subquery of ON, or a MERGE.
 void require_computed_once(const Target& target, int node) {
   if (target.action.script.version.value_or(400) < 304) {
-    throw Refusal("Sharing a WITH query needs Spark 3.4.");
+    throw Refusal("Sharing a WITH query needs Spark 3.4 or later.");
   }
   const Flow& flow = target.flow();
   const auto allows_random = [&](int user) {
@@ -205,8 +213,9 @@ void require_computed_once(const Target& target, int node) {
         flow[id].step == Step::kUnknown ||
         (flow[id].verb == "subquery" && !std::ranges::all_of(flow[id].consumers, allows_random));
     if (is_strict && std::ranges::count(flow.below(id), node) > 0) {
-      throw Refusal("Spark may not share a WITH query with its use at {}.",
-                    flow.place(flow[id].span));
+      throw Refusal(
+          "Sharing the WITH query needs rand(), which Spark may not allow where it is used at {}.",
+          flow.place(flow[id].span));
     }
   }
 }
@@ -220,10 +229,10 @@ Edits edit_compute_once(const Target& target) {
       const std::vector<int> steps = target.match.nodes_of(*top);
       if (steps.empty()) target.only(steps);
       target.select_of(steps.front());
-      const std::vector<int> twins = twins_of(target.match, steps.front());
-      if (twins.size() > 1 && target.action.arguments.at("filters_differ") == "0") {
-        if (!shared.contains(twins.front())) share_twins(target, steps.front(), twins, edits);
-        shared.insert(twins.front());
+      const std::vector<int> copies = copies_of(target.match, steps.front());
+      if (copies.size() > 1 && argument_of(target.action, "filters_differ") == "0") {
+        if (!shared.contains(copies.front())) share_copies(target, steps.front(), copies, edits);
+        shared.insert(copies.front());
         return;
       }
       const int block = target.flow()[steps.front()].block;
@@ -239,7 +248,7 @@ Edits edit_compute_once(const Target& target) {
       shared.insert(node);
     });
   }
-  attempts.require_one();
+  attempts.require_one(target.omissions);
   return edits;
 }
 

@@ -1,50 +1,16 @@
-// Hints, repartitions and caches. They keep the rows, but what suits one query can slow another
-// down, so each goes only where it feeds the queries that were measured.
+// Adds, changes or deletes a repartition or a sort. What suits one query can slow another down, so
+// an edit goes only where it feeds the queries that were measured.
 
 #include <algorithm>
 
 #include "afterglow/base/text.h"
-#include "match/places.h"
 #include "patch/edit.h"
 #include "patch/sql/hints.h"
-#include "patch/sql/rewrites.h"
-#include "read/tokens.h"
 
 namespace afterglow::source {
 namespace {
 
 using model::Operator;
-
-template <class Statement>
-const Statement& first_statement(const fix::Action& action) {
-  const std::vector<fix::Statement>& all = action.script.statements;
-  const auto* found = all.empty() ? nullptr : std::get_if<Statement>(all.data());
-  if (found == nullptr || action.script.rdd) throw Refusal("The fix is not for a DataFrame.");
-  return *found;
-}
-
-Edits hint_in_code(const Target& target, int side, const std::string& strategy) {
-  const Flow& flow = target.flow();
-  const std::string call = fmt::format("hint({})", string_literal(strategy));
-  const int made = flow.past_variables(side);
-  const Node& present = flow[made];
-  if (present.step != Step::kHint) return {append_call(flow, target.own_place(side), call)};
-  if (present.verb == strategy || present.words.contains(strategy)) return {};
-  if (present.verb != "hint")
-    throw Refusal("Take out the broadcast() at {} first.", flow.place(present.span));
-  target.require_own(made);
-  return {{present.span, "." + call}};
-}
-
-/// A broadcast hint on the other side would win over the new one.
-void require_no_rival(const Target& target, int join, int side) {
-  const Flow& flow = target.flow();
-  const int other = flow[join].inputs[flow[join].inputs[0] == side ? 1 : 0];
-  if (flow[flow.past_variables(other)].step == Step::kHint) {
-    throw Refusal("The other side of the join at {} has a hint; take that out first.",
-                  flow.place(flow[join].span));
-  }
-}
 
 std::string repartition_call(const File& file, const fix::Repartition& step, int version) {
   using enum fix::Repartition::Method;
@@ -52,7 +18,8 @@ std::string repartition_call(const File& file, const fix::Repartition& step, int
   std::vector<std::string> arguments;
   if (step.method == kRebalance) {
     if (!step.keys.empty() && version < 400) {
-      throw Refusal("Before Spark 4, the DataFrame API has no plain way to rebalance by a column.");
+      throw Refusal(
+          "Before Spark 4, the DataFrame API has no simple way to rebalance by a column.");
     }
     arguments.emplace_back("\"rebalance\"");
   } else if (step.partitions > 0) {
@@ -94,7 +61,8 @@ Span repartition_item(const Flow& flow, const Node& node) {
   std::vector<HintItem> items = hints_of(flow, flow.blocks[node.block]);
   std::erase_if(items, [](const HintItem& item) { return !strategy_of_hint(item.name).empty(); });
   if (items.size() != 1 || flow.blocks[node.block].hint != node.span) {
-    throw Refusal("The repartition at {} is not one plain hint.", flow.place(node.span));
+    throw Refusal("The repartitioning at {} is not a single hint, so the patch cannot replace it.",
+                  flow.place(node.span));
   }
   return items.front().span;
 }
@@ -109,14 +77,14 @@ void require_logged_count(const Target& target, const Node& node) {
       planned += plan::display(op.text) + " ";
     }
   }
-  Words numbers;
-  add_words(numbers, planned);
+  const Words numbers = words_in(planned);
   const auto is_new = [&](const std::string& word) {
     return parse_integer(word) && !numbers.contains(word);
   };
   if (planned.empty() || std::ranges::any_of(node.words, is_new)) {
-    throw Refusal("The repartition at {} is not the one in the log.",
-                  target.flow().place(node.span));
+    throw Refusal(
+        "The repartition at {} does not match the log. The file may have changed since the run.",
+        target.flow().place(node.span));
   }
 }
 
@@ -127,7 +95,9 @@ void require_none_deleted(const Target& target) {
   const auto is_written = [&](int id) { return moves_partitions(target.flow()[id]); };
   if (std::ranges::any_of(query.all(plan::Kind::kShuffle), is_requested) &&
       std::ranges::none_of(target.match.nodes(), is_written)) {
-    throw Refusal("The log has a repartition that the source does not have.");
+    throw Refusal(
+        "The log shows a repartition that is not in --source. The file may have changed since the "
+        "run.");
   }
 }
 
@@ -138,8 +108,10 @@ Edits repartition_select(const Target& target, int top, const fix::Repartition& 
     return select.outputs.contains(lowercase(key.name));
   });
   if (select.step != Step::kProject || !names_keys) {
-    throw Refusal("The rows at {} do not come from one SELECT that names the columns.",
-                  flow.place(select.span));
+    throw Refusal(
+        "The hint needs a single SELECT that lists the partition columns, and the query at {} is "
+        "not one.",
+        flow.place(select.span));
   }
   target.require_own(top);
   return {add_hint(flow, select.block, repartition_hint(step))};
@@ -157,56 +129,32 @@ int rows_to_repartition(const Target& target) {
   const int node = target.only(target.match.nodes_of(target.op()));
   if (kind == plan::Kind::kWrite) {
     if (flow[node].verb == "insertInto")
-      throw Refusal("insertInto goes by position, so the columns may have other names.");
+      throw Refusal(
+          "insertInto matches columns by position, so the partition columns may have different "
+          "names in the DataFrame.");
     return flow[node].inputs.front();
   }
   if (kind != plan::Kind::kScan) return node;
-  if (flow[node].block >= 0) throw Refusal("A hint cannot repartition one table of a SELECT.");
+  if (flow[node].block >= 0)
+    throw Refusal("A SQL hint can repartition the result of a SELECT, but not one of its tables.");
   const std::vector<int>& users = flow[node].consumers;
   return users.size() == 1 && moves_partitions(flow[users.front()]) ? users.front() : node;
 }
 
 }  // namespace
 
-Edits edit_hint(const Target& target) {
-  const facts::Query& query = target.match.query();
-  const std::string& strategy = first_statement<fix::Hint>(target.action).strategy;
-  const Flow& flow = target.flow();
-  Edits edits;
-  SqlHints in_sql(target, strategy);
-  Attempts attempts;
-  for (const Operator* input : target.ops("operator")) {
-    const std::vector<int> joins = target.match.nodes_of(query.at(input->parent));
-    if (joins.empty() || flow[joins.front()].block < 0) {
-      attempts.run([&] {
-        const int join = target.only(joins);
-        const std::optional<int> side = target.match.side_of(join, *input);
-        if (!side) throw Refusal("Spark joins the tables in another order than the code does.");
-        const Edits more = hint_in_code(target, *side, strategy);
-        if (!more.empty()) require_no_rival(target, join, *side);
-        edits.insert(edits.end(), more.begin(), more.end());
-      });
-      continue;
-    }
-    // SELECTs that nothing tells apart share their shuffles, and still do if each gets the hint.
-    for (const int join : joins) attempts.run([&] { in_sql.add(join, *input); });
-  }
-  attempts.require_one();
-  std::ranges::move(in_sql.edits(), std::back_inserter(edits));
-  return edits;
-}
-
 Edits edit_repartition(const Target& target) {
   const Flow& flow = target.flow();
   const auto& step = first_statement<fix::Repartition>(target.action);
   const int version = target.action.script.version.value_or(400);
   if (std::ranges::any_of(step.keys, [](const fix::Named& key) { return key.name.empty(); })) {
-    throw Refusal("The new partitioning has a computed key.");
+    throw Refusal(
+        "The new partitioning key is an expression, and the patch can only use column names.");
   }
   const int rows = rows_to_repartition(target);
   const int made = flow.past_variables(rows);
   const bool in_sql = flow[moves_partitions(flow[made]) ? made : rows].block >= 0;
-  if (in_sql && version < 300) throw Refusal("Such a hint needs Spark 3.");
+  if (in_sql && version < 300) throw Refusal("This partitioning hint needs Spark 3.0 or later.");
   const int place = moves_partitions(flow[made]) ? made : in_sql ? rows : target.own_place(rows);
   const Node& node = flow[place];
   if (!moves_partitions(node)) {
@@ -224,7 +172,7 @@ Edits edit_repartition(const Target& target) {
   return {edit};
 }
 
-Edits edit_away_shuffle(const Target& target) {
+Edits edit_remove_shuffle(const Target& target) {
   const Flow& flow = target.flow();
   const int id = target.only(target.match.nodes_of(target.op()));
   const Node& node = flow[id];
@@ -235,7 +183,8 @@ Edits edit_away_shuffle(const Target& target) {
     require_fits_block(flow.blocks[node.block], "");
     if (hints_of(flow, flow.blocks[node.block]).size() > 1 &&
         flow.blocks[node.block].hint == span) {
-      throw Refusal("The comment at {} holds other hints too.", flow.place(span));
+      throw Refusal("The comment at {} also contains other hints. Remove this one by hand.",
+                    flow.place(span));
     }
   }
   const File& file = flow.file(span);
@@ -252,18 +201,6 @@ Edits edit_away_shuffle(const Target& target) {
     span.begin = file.text.find_last_not_of(" \t", file.text.rfind('\\', span.begin) - 1) + 1;
   }
   return {{span, ""}};
-}
-
-Edits edit_persist(const Target& target) {
-  const Flow& flow = target.flow();
-  if (!first_statement<fix::Persist>(target.action).level.empty()) {
-    throw Refusal("A storage level needs an import.");
-  }
-  const int id = target.only(target.match.shared_nodes_of(target.op()));
-  if (flow[id].step == Step::kCache) return {};
-  if (flow[id].block >= 0) return edit_view_cache(target, id);
-  target.require_own(id);
-  return {append_call(flow, id, "cache()")};
 }
 
 }  // namespace afterglow::source

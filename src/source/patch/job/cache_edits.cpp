@@ -9,15 +9,18 @@
 #include "afterglow/base/words.h"
 #include "afterglow/facts/queries.h"
 #include "match/call_sites.h"
-#include "match/places.h"
 #include "patch/job/job_edits.h"
+#include "patch/sql/rewrites.h"
 
 namespace afterglow::source {
 namespace {
 
+constexpr std::string_view kOnlyLoggedCounts =
+    "Only one action needs this data; the others are counts that are only logged. Remove those "
+    "counts instead of caching.";
+
 std::optional<Code> code_of(const Flow& flow, const Span& span) {
-  const FileType type = flow.file(span).type;
-  if (type != FileType::kPython && type != FileType::kScala) return std::nullopt;
+  if (!flow.file(span).is_python_or_scala()) return std::nullopt;
   return Code(flow, span.file);
 }
 
@@ -118,19 +121,13 @@ bool holds_step_of(const Flow& flow, int node, const facts::Query& query,
   });
 }
 
-bool is_cached_already(const Flow& flow, int node) {
-  while (flow[node].step == Step::kUse && flow[node].inputs.size() == 1)
-    node = flow[node].inputs[0];
-  return flow[node].step == Step::kCache;
-}
-
 std::optional<Edits> cache_dataframe(const JobTarget& target) {
   const Flow& flow = target.flow();
   if (target.finding.sql_ids.size() < 2) return std::nullopt;
   bool has_logged = false;
   const std::vector<std::vector<int>> queries = sharing_actions(target, has_logged);
   if (queries.size() < 2) {
-    if (has_logged) throw Refusal("All but one of its actions are counts that are only logged.");
+    if (has_logged) throw Refusal(kOnlyLoggedCounts);
     return std::nullopt;
   }
   std::map<int, std::size_t> users;
@@ -143,14 +140,14 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
     }
     for (const int node : nodes) ++users[node];
   }
-  // What a loop makes is another DataFrame on each turn.
+  // What a loop makes is another DataFrame in each iteration.
   int end = std::numeric_limits<int>::max();
   for (const int action : actions.size() < queries.size() ? actions : std::set<int>()) {
     end = std::min(end, start_of_loop(flow, action).value_or(end));
   }
   const facts::Query& query =
       facts::query_of(target.matcher.facts(), *target.run().find_execution(target.finding.sql_id));
-  const model::Operator* op = operator_argument(query, target.action);
+  const model::Operator* op = only_operator_of(query, target.action);
   std::optional<int> best;
   for (const auto& [node, count] : users) {
     if (count < 2 || node >= end || (best && count < users[*best]) || op == nullptr ||
@@ -163,8 +160,8 @@ std::optional<Edits> cache_dataframe(const JobTarget& target) {
     if (fed > 1 || end != std::numeric_limits<int>::max()) best = node;
   }
   if (!best) return std::nullopt;
-  if (flow.reads_stream(*best)) throw Refusal("A stream cannot be cached.");
-  if (is_cached_already(flow, *best)) return Edits();
+  if (flow.reads_stream(*best)) throw Refusal("A streaming DataFrame cannot be cached.");
+  if (flow[flow.past_names(*best)].step == Step::kCache) return Edits();
   return Edits{append_call(flow, *best, "cache()")};
 }
 
@@ -180,8 +177,7 @@ std::ptrdiff_t uses_of_rdd(const JobTarget& target) {
 }
 
 Edits cache_rdd(const JobTarget& target) {
-  if (uses_of_rdd(target) < 2)
-    throw Refusal("All but one of its actions are counts that are only logged.");
+  if (uses_of_rdd(target) < 2) throw Refusal(kOnlyLoggedCounts);
   const auto [code, call] = target.call_at(target.argument("site"));
   const Range statement = code.statement_at(call);
   const auto set = code.assignment(statement);
@@ -189,7 +185,8 @@ Edits cache_rdd(const JobTarget& target) {
   while (code[end].is_any({"(", "[", "{"})) end = code.tokens().next(end);
   if (code[end + 1].is_any({"cache", "persist"})) return {};
   if (!set || end + (code[set->value.begin].partner == end ? 1 : 0) != statement.end) {
-    throw Refusal("The RDD at {} is not the value of a variable.", code.place({call, end}));
+    throw Refusal("The RDD at {} is not assigned to a variable. Assign it to one first.",
+                  code.place({call, end}));
   }
   // The default of an RDD would drop what does not fit in memory.
   const std::string level = contains(code.file().text, "storage.StorageLevel") ? ""
@@ -213,7 +210,8 @@ int batch_in_function(const Flow& flow) {
       by_call[flow[use].scope].push_back(use);
     }
   }
-  if (by_call.empty()) throw Refusal("The source must give foreachBatch one named function.");
+  if (by_call.empty())
+    throw Refusal("The code must have exactly one foreachBatch, and pass it a named function.");
   for (const auto& [call, uses] : by_call) {
     if (uses.size() > 1) return uses.front();
   }
@@ -226,7 +224,9 @@ Edits cache_batch(const JobTarget& target) {
   const Range header = code.statement_at(code.function_around(code.statement_of(use)).begin);
   int first = code.is_python() ? header.end : code.tokens().find(header, {"{"}) + 1;
   if (code[first].kind != TokenKind::kBreak) {
-    throw Refusal("The function at {} is on one line.", code.place(header));
+    throw Refusal(
+        "The function at {} is written on one line, so the patch cannot add statements to it.",
+        code.place(header));
   }
   if (code[++first].kind == TokenKind::kString) first = code.statement_at(first).end + 1;
   const Range body = {first, code.rest_of_block(code.statement_at(first)).end};
@@ -241,17 +241,21 @@ Edits cache_batch(const JobTarget& target) {
     if (statement.begin < body.begin || statement.end > body.end) continue;
     const auto set = code.assignment(statement);
     if (set && code[set->name].is(name)) {
-      throw Refusal("{} gives {} another value.", code.place(statement), name);
+      throw Refusal(
+          "The statement at {} assigns a new value to {}, so unpersist() would not release the "
+          "batch.",
+          code.place(statement), name);
     }
     // A return would skip the release, so the cache starts after the last one.
-    const bool returns = code.tokens().find(statement, {"return"}) < statement.end;
+    const bool returns = code.tokens().has(statement, {"return"});
     if (returns) start = code.statement_at(statement.end + 1);
     if (code.is_python() || code.indent_of(statement) == code.indent_of({first, first + 1})) {
       last = statement;
     }
   }
   if (start.begin >= last.begin || code.indent_of(start) != code.indent_of({first, first + 1})) {
-    throw Refusal("The function at {} returns from within its work.", code.place(header));
+    throw Refusal("The function at {} can return before it ends, which would skip unpersist().",
+                  code.place(header));
   }
   Edit release = code.insert_after(last, {name + ".unpersist()"});
   release.text =
@@ -280,21 +284,33 @@ std::optional<Edits> edit_shared_cache(const JobTarget& target) {
   return cache_dataframe(target);
 }
 
-Edits edit_away_cache(const JobTarget& target) {
+Edits edit_persist(const Target& target) {
+  const Flow& flow = target.flow();
+  if (!first_statement<fix::Persist>(target.action).level.empty()) {
+    throw Refusal("The fix needs a StorageLevel, which the patch cannot import for you.");
+  }
+  const int id = target.only(target.match.shared_nodes_of(target.op()));
+  if (flow[id].step == Step::kCache) return {};
+  if (flow[id].block >= 0) return edit_view_cache(target, id);
+  target.require_own(id);
+  return {append_call(flow, id, "cache()")};
+}
+
+Edits edit_remove_cache(const JobTarget& target) {
   const Flow& flow = target.flow();
   const QueryMatch& match = target.own_match();
   std::vector<int> caches;
   for (int id = 0; id < std::ssize(flow.nodes); ++id) {
     if (flow[id].step != Step::kCache || flow[id].block >= 0) continue;
     // `df.cache()` as a statement marks the DataFrame itself.
-    int made = flow[id].inputs.front();
-    while (flow[made].step == Step::kUse && flow[made].inputs.size() == 1)
-      made = flow[made].inputs[0];
+    const int made = flow.past_names(flow[id].inputs.front());
     const std::set<int> ends = flow.ends_fed_by(flow[id].consumers.empty() ? made : id);
     if (ends == std::set{match.action()}) caches.push_back(id);
   }
   if (caches.size() != 1) {
-    throw Refusal("The source does not have exactly one cache that only this query uses.");
+    throw Refusal(
+        "afterglow found no cache() or persist() that only this query uses, or found more than "
+        "one.");
   }
   const Span& call = flow[caches.front()].span;
   return {Code(flow, call.file).delete_call(call)};

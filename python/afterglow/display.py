@@ -13,7 +13,10 @@ _COLOURS = {"critical": "#d1242f", "warning": "#bf8700", "info": "#8c959f"}
 
 
 def _duration(ms: int) -> str:
-    for unit, length, below in (("s", 1000, 120), ("min", 60_000, 120)):
+    """The same units as in the terminal."""
+    if ms < 1000:
+        return f"{ms} ms"
+    for unit, length, below in (("s", 1000, 300), ("min", 60_000, 120)):
         if ms < length * below:
             return f"{ms / length:.1f} {unit}"
     return f"{ms / 3_600_000:.1f} h"
@@ -42,7 +45,11 @@ def _body(finding: Mapping[str, Any]) -> Iterator[tuple[bool, str]]:
         yield False, detail
     for fix in finding["fixes"][:1]:
         sketch = fix["safety"] == "sketch" and fix["code"]
-        yield False, ("Fix (a sketch, not to be pasted): " if sketch else "Fix: ") + fix["summary"]
+        yield (
+            False,
+            ("Fix (a sketch; adapt it before you use it): " if sketch else "Fix: ")
+            + fix["summary"],
+        )
         code = [f"--conf {key}={value}" for key, value in fix["conf"].items()] + [fix["code"]]
         if any(code):
             yield True, "\n".join(filter(None, code))

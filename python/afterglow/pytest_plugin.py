@@ -26,7 +26,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "afterglow(record=True, **expected): such as prunes='sales.day', max_shuffles=2"
+        "markers",
+        "afterglow(record=True, **expected): what the test's plans must do, "
+        "such as prunes='sales.day' or max_shuffles=2",
     )
     if config.getini("afterglow_baseline"):
         try:
@@ -135,7 +137,7 @@ class Gate:
             return False
         if update:
             run(command_line("baseline", [self._plans], output=self._baseline, update=not whole))
-            self._report = f"{self._baseline.name} now holds the queries of these tests. Commit it."
+            self._report = f"{self._baseline.name} now has the queries of these tests. Commit it."
             return True
         if not self._baseline.exists():
             self._report = f"There is no baseline yet. To record one: pytest {UPDATE}"

@@ -85,7 +85,7 @@ def unfetched(source: str, size: int) -> str:
     """The summary of a file that was listed and did not arrive."""
     problem = "Spark did not read it: it is gone or unreadable, or its name starts with '_'"
     if size > LARGEST_FILE:
-        problem = "it is larger than the 2 GB that Spark can pass on; give it to afterglow report"
+        problem = "it is over Spark's limit of 2 GB for one file; run afterglow report on it"
     record = {"record": "unreadable", "source": source, "redacted": False, "problem": problem}
     return json.dumps({"schema_version": 1, **record})
 
@@ -181,13 +181,18 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="a folder of logs: hdfs://, s3a://, gs://...")
     add("--output", required=True, metavar="DIR", help="the report's folder, on the driver")
-    add("--afterglow", default=own_program(), metavar="FILE", help="the program to send")
-    add("--config", metavar="FILE", help="default: afterglow.toml, if present")
-    add("--rules", action="append", default=[], metavar="DIR")
-    add("--redact", action="store_true")
-    add("--since", metavar="DATE")
-    add("--until", metavar="DATE")
-    add("--name", action="append", default=[], metavar="PATTERN")
+    add(
+        "--afterglow",
+        default=own_program(),
+        metavar="FILE",
+        help="the program to send to the executors",
+    )
+    add("--config", metavar="FILE", help="the config file (default: afterglow.toml, if present)")
+    add("--rules", action="append", default=[], metavar="DIR", help="a folder of your own rules")
+    add("--redact", action="store_true", help="replace users, hosts, paths and literals")
+    add("--since", metavar="DATE", help="only runs that started on this day (UTC) or later")
+    add("--until", metavar="DATE", help="only runs that started on this day or earlier")
+    add("--name", action="append", default=[], metavar="PATTERN", help="only runs with this name")
     options = parser.parse_args()
     options.afterglow = shutil.which(options.afterglow)
     if options.afterglow is None:

@@ -40,7 +40,7 @@ def read_sizes(path: Path) -> dict[str, int]:
     except (OSError, ValueError) as error:
         raise Error(f"{path}: {error}") from error
     if not isinstance(sizes, dict):
-        raise Error(f'{path}: it must hold sizes by table, such as {{"sales": "200g"}}')
+        raise Error(f'{path}: it must give the size of each table, such as {{"sales": "200g"}}')
     return {name.lower(): _bytes_in(size, f"{path}: {name}") for name, size in sizes.items()}
 
 

@@ -34,7 +34,7 @@ struct TomlReader {
       const toml::date date = node.as_date()->get();
       value.value_ = fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
     } else {
-      value.fail(fmt::format("'{}' holds a time of day; give a date alone", key));
+      value.fail(fmt::format("'{}' has a time of day; give only a date", key));
     }
     return value;
   }
@@ -44,7 +44,8 @@ Toml Toml::parse(std::string_view text, const std::string& file) {
   try {
     return TomlReader::read(toml::parse(text), "", file);
   } catch (const toml::parse_error& error) {
-    throw Error("{}:{}: {}", file, error.source().begin.line, error.description());
+    throw Error("{}:{}: this is not valid TOML: {}", file, error.source().begin.line,
+                error.description());
   }
 }
 

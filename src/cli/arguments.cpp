@@ -41,7 +41,7 @@ std::vector<po::option> parse_words(const Command& command, const std::vector<Fl
 std::vector<Flag> flags_of(const Command& command) {
   std::vector<Flag> flags = command.flags;
   for (const Flag& common : {
-           Flag{"format", "FORMAT", "the form of the result"},
+           Flag{"format", "FORMAT", "the output format"},
            Flag{"output", "FILE", "write the result to FILE, not to standard output"},
            Flag{"config", "FILE", "read settings from FILE (default: afterglow.toml, if present)"},
            Flag{"help", "", "show this help"},

@@ -42,7 +42,7 @@ Exit run_baseline(const Arguments& arguments) {
     std::erase_if(queries, [](const gate::Query& query) { return query.shape.empty(); });
     for (gate::Query& query : queries) query.usage.reset();
     if (queries.empty())
-      throw Error("the inputs hold no plan, so --plans-only leaves nothing to write");
+      throw Error("the inputs contain no plan, so --plans-only leaves nothing to write");
   }
   emit(arguments, gate::write_baseline(queries));
   if (const std::string path = arguments.value("output").value_or("-"); path != "-") {
@@ -61,7 +61,7 @@ Command baseline_command() {
       .min_operands = 1,
       .max_operands = kAnyNumber,
       .formats = {"json"},
-      .flags = {{"update", "", "keep the queries in the --output file that the inputs lack"},
+      .flags = {{"update", "", "update the --output file, and keep its other queries"},
                 {"plans-only", "", "leave out times and sizes, which differ from run to run"},
                 kRedactFlag,
                 kRulesFlag,

@@ -13,7 +13,7 @@ model::Run load_compared_log(const Arguments& arguments, const std::string& path
   model::Run run = load_input(arguments, path);
   if (run.input.kind == model::InputKind::kPlan) {
     throw Error(
-        "{}: a plan dump holds no times; to compare plans, use afterglow gate --baseline BEFORE "
+        "{}: a plan dump has no timings; to compare plans, use afterglow gate --baseline BEFORE "
         "AFTER",
         run.input.name);
   }

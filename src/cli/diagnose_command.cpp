@@ -94,31 +94,33 @@ Exit run_diagnose(const Arguments& arguments) {
 }  // namespace
 
 Command diagnose_command() {
-  return {.name = "diagnose",
-          .summary = "Say where a run's time went, what to change and what that saves",
-          .operands = "INPUT",
-          .min_operands = 1,
-          .max_operands = 1,
-          .formats = {"text", "json", "html", "markdown", "sarif", "junit"},
-          .flags = {{"fail-on", "SEVERITY",
-                     "exit 1 on a finding of info, warning or critical, or above"},
-                    {"sql", "ID", "look only at this SQL execution"},
-                    {"stage", "ID", "look only at this stage, and show its task quantiles"},
-                    {"all", "", "show minor findings too, and every fix"},
-                    {"language", "NAME",
-                     "print fixes in pyspark, scala or sql, whatever the job is in"},
-                    {"source", "PATH", "find each finding's line in this file or folder", true},
-                    kHistoryFlag,
-                    kAttemptFlag,
-                    kRedactFlag,
-                    kRulesFlag,
-                    kThreadsFlag},
-          .examples =
-              {"afterglow diagnose eventlog_v2_application_1700000000000_0042",
-               "afterglow diagnose app.zstd --format html --redact --output run.html",
-               "afterglow diagnose plan.txt --fail-on warning",
-               "hdfs dfs -cat /spark-logs/application_1700000000000_0042 | afterglow diagnose -"},
-          .run = run_diagnose};
+  return {
+      .name = "diagnose",
+      .summary = "Say where a run's time went, what to change and what that saves",
+      .operands = "INPUT",
+      .min_operands = 1,
+      .max_operands = 1,
+      .formats = {"text", "json", "html", "markdown", "sarif", "junit"},
+      .flags = {{"fail-on", "SEVERITY",
+                 "exit 1 if a finding has at least this severity (info, warning or critical)"},
+                {"sql", "ID", "look only at this SQL execution"},
+                {"stage", "ID", "look only at this stage, and show its task quantiles"},
+                {"all", "", "show minor findings too, and every fix"},
+                {"language", "NAME",
+                 "print fixes in this language (pyspark, scala or sql; default: the job's own)"},
+                {"source", "PATH",
+                 "the job's code, as a file or a folder, to show the line of each finding", true},
+                kHistoryFlag,
+                kAttemptFlag,
+                kRedactFlag,
+                kRulesFlag,
+                kThreadsFlag},
+      .examples =
+          {"afterglow diagnose eventlog_v2_application_1700000000000_0042",
+           "afterglow diagnose app.zstd --format html --redact --output run.html",
+           "afterglow diagnose plan.txt --fail-on warning",
+           "hdfs dfs -cat /spark-logs/application_1700000000000_0042 | afterglow diagnose -"},
+      .run = run_diagnose};
 }
 
 }  // namespace afterglow::cli

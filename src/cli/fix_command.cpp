@@ -45,23 +45,23 @@ Exit run_fix(const Arguments& arguments) {
 }  // namespace
 
 Command fix_command() {
-  return {
-      .name = "fix",
-      .summary = "Print the fixes as a patch of the job's own code",
-      .operands = "INPUT",
-      .min_operands = 1,
-      .max_operands = 1,
-      .formats = {"text", "json"},
-      .flags = {{"source", "PATH", "the job's code: a file, or a folder of them", true},
-                {"apply", "ID", "take only the finding with this id", true},
-                {"conditional", "", "also take fixes that keep the rows only if a condition holds"},
-                {"write", "", "change the files"},
-                kAttemptFlag,
-                kRulesFlag,
-                kThreadsFlag},
-      .examples = {"afterglow fix app.zstd --source . | git apply",
-                   "afterglow fix app.zstd --source models --conditional --write"},
-      .run = run_fix};
+  return {.name = "fix",
+          .summary = "Print the fixes as a patch of the job's own code",
+          .operands = "INPUT",
+          .min_operands = 1,
+          .max_operands = 1,
+          .formats = {"text", "json"},
+          .flags = {{"source", "PATH", "the job's code: a file, or a folder of them", true},
+                    {"apply", "ID", "fix only the finding with this id", true},
+                    {"conditional", "",
+                     "include fixes that give the same result only if their condition is true"},
+                    {"write", "", "apply the patch to the source files"},
+                    kAttemptFlag,
+                    kRulesFlag,
+                    kThreadsFlag},
+          .examples = {"afterglow fix app.zstd --source . | git apply",
+                       "afterglow fix app.zstd --source models --conditional --write"},
+          .run = run_fix};
 }
 
 }  // namespace afterglow::cli

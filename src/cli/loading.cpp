@@ -137,7 +137,9 @@ model::Run load_input(const Arguments& arguments, const std::string& path) {
 
 source::Files load_source(const Arguments& arguments) {
   if (arguments.has("source") && arguments.has("redact")) {
-    throw Error("--source quotes your code, which --redact cannot hide; use one of the two");
+    throw Error(
+        "--source prints lines of your code, which --redact cannot hide; use only one of the two "
+        "flags");
   }
   source::Files files = source::read_files(arguments.values("source"));
   for (const std::string& warning : files.warnings) warn(warning);

@@ -108,7 +108,9 @@ std::vector<mcp::Parameter> parameters_of(const Offer& offer, const Command& com
                           .required = flag.name == offer.needed_flag,
                           .repeats = flag.repeats});
   }
-  mcp::Parameter format{.name = "format", .description = "the first is the default, and shortest"};
+  mcp::Parameter format{
+      .name = "format",
+      .description = "the output format; the first is the default and the shortest"};
   for (const std::string_view name : command.formats) {
     if (name == command.formats.front() || name == "json") format.choices.emplace_back(name);
   }
@@ -161,7 +163,7 @@ std::vector<std::string> answer_call(const Offer& offer, const Command& command,
   const auto given = values.find("offset");
   const std::int64_t offset =
       given == values.end() ? 0 : parse_integer(given->second.front()).value_or(-1);
-  if (offset < 0) throw Error("offset takes a whole number from 0");
+  if (offset < 0) throw Error("offset takes a whole number of 0 or more");
   const Arguments arguments(command, words_of_call(offer, command, server, values));
   for (std::size_t i = 0; i < offer.logs; ++i) {
     const std::string& path = arguments.operands()[i];

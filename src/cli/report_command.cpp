@@ -45,7 +45,7 @@ fleet::SurveyOptions survey_options(const Arguments& arguments, const Toml& conf
     throw Error("--since is later than --until");
   }
   if (arguments.has("origin") && arguments.operands().size() > 1) {
-    throw Error("--origin stands for one PATH, and there are {}", arguments.operands().size());
+    throw Error("--origin needs exactly one PATH, but {} were given", arguments.operands().size());
   }
   const render::RunPageView view = {.in_report = true, .prices = sim::load_prices(config)};
   options.page_digest = render::run_page_digest(view);
@@ -111,7 +111,7 @@ Exit run_report(const Arguments& arguments) {
   print(render_fleet(arguments, survey, overview));
   const std::string index = (folder.root() / fleet::kIndexFile).string();
   if (survey.runs_kept > 0) {
-    warn(fmt::format("kept {} of which this report holds the only record",
+    warn(fmt::format("kept {} from the earlier report, because the logs are gone",
                      format_count(survey.runs_kept, "run")));
   }
   if (survey.runs.empty() && survey.filtered_out == 0 && !survey.unreadable.empty()) {
@@ -127,29 +127,29 @@ Exit run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {.name = "report",
-          .summary = "Rank the fixes over a folder of runs, and write a page for each run",
-          .operands = "PATH... --output DIR",
-          .min_operands = 1,
-          .max_operands = kAnyNumber,
-          .formats = {"text", "json", "markdown"},
-          .flags = {{"output", "DIR",
-                     "write the report to DIR; a later call there reads only what is new"},
-                    {"since", "DATE", "only runs that started on this day (UTC) or later"},
-                    {"until", "DATE", "only runs that started on this day or earlier"},
-                    {"name", "PATTERN",
-                     "only runs whose name holds this text, or fits this pattern", true},
-                    {"no-pages", "", "write no page for each run"},
-                    {"origin", "NAME",
-                     "show this name for PATH, such as the place that the logs were copied from"},
-                    kRedactFlag,
-                    kRulesFlag,
-                    kThreadsFlag},
-          .examples =
-              {"afterglow report /var/log/spark/apps --output report",
-               "afterglow report logs --since 2024-01-01 --name 'etl-*' --redact --output report",
-               "afterglow report east/summary.jsonl west/summary.jsonl --output all"},
-          .run = run_report};
+  return {
+      .name = "report",
+      .summary = "Rank the fixes over a folder of runs, and write a page for each run",
+      .operands = "PATH... --output DIR",
+      .min_operands = 1,
+      .max_operands = kAnyNumber,
+      .formats = {"text", "json", "markdown"},
+      .flags = {{"output", "DIR", "write the report to DIR; the next time, only new logs are read"},
+                {"since", "DATE", "only runs that started on this day (UTC) or later"},
+                {"until", "DATE", "only runs that started on this day or earlier"},
+                {"name", "PATTERN",
+                 "only runs whose name contains this text, or matches this pattern", true},
+                {"no-pages", "", "do not write a page for each run"},
+                {"origin", "NAME",
+                 "show this name for PATH, such as the place that the logs were copied from"},
+                kRedactFlag,
+                kRulesFlag,
+                kThreadsFlag},
+      .examples =
+          {"afterglow report /var/log/spark/apps --output report",
+           "afterglow report logs --since 2024-01-01 --name 'etl-*' --redact --output report",
+           "afterglow report east/summary.jsonl west/summary.jsonl --output all"},
+      .run = run_report};
 }
 
 }  // namespace afterglow::cli

@@ -32,7 +32,7 @@ Exit run_tune(const Arguments& arguments) {
   const model::Run run = load_input(arguments, arguments.operands().front());
   facts::Facts facts(run, threads_of(arguments));
   load_history(arguments, analysis::Times::kOfUsualRun, nullptr, facts, request.deadline_ms);
-  ProgressBar bar("Trying sizes");
+  ProgressBar bar("Trying cluster sizes");
   request.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
   const analysis::Tuning tuning = analysis::tune(facts, request);
   bar.clear();
@@ -45,26 +45,26 @@ Exit run_tune(const Arguments& arguments) {
 }  // namespace
 
 Command tune_command() {
-  return {
-      .name = "tune",
-      .summary =
-          "Find the size and settings for the fastest run, or the cheapest within a deadline",
-      .operands = "LOG",
-      .min_operands = 1,
-      .max_operands = 1,
-      .formats = {"text", "json"},
-      .flags = {{"goal", "GOAL", "time or cost (default: time, or cost with a deadline)"},
-                {"deadline", "DURATION",
-                 "the longest it may take (default for cost: 10% more than it took)"},
-                {"max-cores", "N", "the most cores to use in all (default: four times the run's)"},
-                kHistoryFlag,
-                kAttemptFlag,
-                kRedactFlag,
-                kThreadsFlag},
-      .examples = {"afterglow tune app.zstd",
-                   "afterglow tune app.zstd --goal cost --deadline 20min",
-                   "afterglow tune app.zstd --history report/summary.jsonl"},
-      .run = run_tune};
+  return {.name = "tune",
+          .summary =
+              "Find the size and settings for the fastest run, or the cheapest within a deadline",
+          .operands = "LOG",
+          .min_operands = 1,
+          .max_operands = 1,
+          .formats = {"text", "json"},
+          .flags = {{"goal", "GOAL", "time or cost (default: time, or cost with a deadline)"},
+                    {"deadline", "DURATION",
+                     "the longest that the run may take (default for cost: 10% more than it took)"},
+                    {"max-cores", "N",
+                     "the largest total number of cores (default: four times the run's)"},
+                    kHistoryFlag,
+                    kAttemptFlag,
+                    kRedactFlag,
+                    kThreadsFlag},
+          .examples = {"afterglow tune app.zstd",
+                       "afterglow tune app.zstd --goal cost --deadline 20min",
+                       "afterglow tune app.zstd --history report/summary.jsonl"},
+          .run = run_tune};
 }
 
 }  // namespace afterglow::cli

@@ -64,8 +64,8 @@ Choice choose_attempt(const std::string& path, const std::vector<const FoundRun*
     const std::string& id = attempts.back().application.id;
     if (id.empty() || id != attempts.front().application.id) {
       throw Error(
-          "{}: it holds {} logs that are not attempts of one application ({}); name one, here or "
-          "with --attempt, or use afterglow report",
+          "{}: it contains {} logs that are not attempts of one application ({}); give the path of "
+          "one, choose one with --attempt, or use afterglow report to read them all",
           path, logs.size(), some_names(path, logs));
     }
   }
@@ -95,7 +95,7 @@ Choice choose_attempt(const std::string& path, const std::vector<const FoundRun*
 
 Choice choose_run(const std::string& path, const std::vector<FoundRun>& runs,
                   const std::string& attempt) {
-  if (runs.empty()) throw Error("{}: the folder holds no event log or plan", path);
+  if (runs.empty()) throw Error("{}: the folder contains no event log or plan", path);
   std::vector<const FoundRun*> logs;
   std::vector<const FoundRun*> texts;
   std::vector<const FoundRun*> unreadable;
@@ -107,14 +107,14 @@ Choice choose_run(const std::string& path, const std::vector<FoundRun>& runs,
     (!run.problem.empty() ? unreadable : is_log ? logs : texts).push_back(&run);
   }
   if (logs.empty() && texts.size() > 1) {
-    throw Error("{}: it holds no event log, and {} text files ({}); name one", path, texts.size(),
-                some_names(path, texts));
+    throw Error("{}: it contains no event log, but {} text files ({}); give the path of one", path,
+                texts.size(), some_names(path, texts));
   }
   if (logs.empty() && texts.empty()) return {unreadable.front()};
   Choice choice = logs.size() > 1 ? choose_attempt(path, logs, attempt)
                                   : Choice{logs.empty() ? texts.front() : logs.front()};
   if (!unreadable.empty() && attempt.empty()) {
-    choice.notes.push_back(fmt::format("left out as unreadable: {} ({})",
+    choice.notes.push_back(fmt::format("skipped {}, which could not be read ({})",
                                        some_names(path, unreadable), unreadable.front()->problem));
   }
   return choice;

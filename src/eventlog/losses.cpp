@@ -91,18 +91,18 @@ void report_application(UnlinkedRun& unlinked) {
          "of any one run; give one run at a time");
   } else if (unlinked.run.input.lacks_end) {
     lose(unlinked,
-         "the log has no application end: it is cut, or the application was still running or was "
+         "the log has no application end: it was cut short, or the application was still running "
+         "or was "
          "killed; the duration is an estimate and totals are lower bounds");
   } else if (!open.text().empty()) {
-    lose(unlinked,
-         fmt::format("the log has no end for {}; such durations are estimates", open.text()));
+    lose(unlinked, fmt::format("the log has no end event for {}, so some durations are estimates",
+                               open.text()));
   }
   if (!unlinked.rollovers.empty()) {
     const std::int64_t lost = *unlinked.rollovers.rbegin() + 1 - std::ssize(unlinked.rollovers);
     if (lost > 0) {
-      lose(unlinked,
-           fmt::format("the log lacks {} of Databricks' rollover; totals are lower bounds",
-                       counted(lost, "part")));
+      lose(unlinked, fmt::format("this rolled Databricks log lacks {}; totals are lower bounds",
+                                 counted(lost, "part")));
     }
   }
 }
@@ -158,9 +158,10 @@ void report_unreported_stages(UnlinkedRun& unlinked) {
 void report_losses(UnlinkedRun& unlinked) {
   report_application(unlinked);
   if (const std::string gaps = missing_starts(unlinked).text(); !gaps.empty()) {
-    lose(unlinked, fmt::format("the log has no start for {}; events are missing, so totals may be "
-                               "lower bounds",
-                               gaps));
+    lose(unlinked,
+         fmt::format("the log has no start event for {}; events are missing, so totals may be "
+                     "lower bounds",
+                     gaps));
   }
   report_unreported_tasks(unlinked);
   report_unreported_stages(unlinked);
@@ -168,7 +169,7 @@ void report_losses(UnlinkedRun& unlinked) {
       unlinked.executions, [](const auto& entry) { return entry.second.plan_unreadable; });
   if (unreadable > 0) {
     lose(unlinked,
-         fmt::format("a plan of {} was skipped: it is damaged, or deeper than the limit of {} "
+         fmt::format("the plan was skipped for {}: it is damaged, or deeper than the limit of {} "
                      "levels",
                      counted(unreadable, "SQL execution"), plan::kMaxPlanDepth));
   }

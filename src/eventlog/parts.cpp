@@ -130,7 +130,8 @@ void keep_part(model::Run& run, const PartPath& part) {
       others, [&](PartSpan other) { return other.start < span.end && other.end > span.start; });
   if (beside > 0) {
     run.input.warnings.push_back(
-        fmt::format("{} of other owners ran in the same time; the cores that they used look idle",
+        fmt::format("the cluster also ran {} of other owners at the same time; the cores that "
+                    "those used look idle here",
                     format_count(static_cast<double>(beside), "job")));
   }
 }

@@ -100,11 +100,12 @@ void RunBuilder::on(ApplicationStart& event) {
   model::Application& known = unlinked_.run.application;
   model::Application& started = event.application;
   if (unlinked_.has_start && (known.id != started.id || known.attempt != started.attempt)) {
-    throw Error("the logs of {} and {} are joined in it; give one at a time", attempt_label(known),
-                attempt_label(started));
+    throw Error("the logs of {} and {} are joined in this input; give one log at a time",
+                attempt_label(known), attempt_label(started));
   }
   if (unlinked_.has_start && known.start != started.start && unlinked_.rollovers.empty()) {
-    throw Error("two runs of {} are joined in it; give one at a time", attempt_label(known));
+    throw Error("two runs of {} are joined in this input; give one run at a time",
+                attempt_label(known));
   }
   if (std::exchange(unlinked_.has_start, true)) return;
   known.id = std::move(started.id);

@@ -108,7 +108,7 @@ Deadlines load_deadlines(const Toml& config) {
   if (section == nullptr) return deadlines;
   for (const Toml& entry : section->entries()) {
     const model::Millis ms = parse_duration(entry.text()).value_or(0);
-    if (ms <= 0) entry.fail(R"(a deadline is a time such as "90s", "20min" or "1.5h")");
+    if (ms <= 0) entry.fail(R"(a deadline must be a time such as "90s", "20min" or "1.5h")");
     deadlines.by_pattern.emplace_back(entry.key(), ms);
   }
   return deadlines;
@@ -139,7 +139,7 @@ LoadedHistory load_history(const std::vector<std::string>& paths, const facts::F
       problems.push_back(summary.source + ": " + summary.problem);
     } else if (summary.redacted && options.redact == nullptr) {
       problems.push_back(summary.source +
-                         ": it was made with --redact, so give that flag and its key");
+                         ": it was made with --redact, so use --redact with the same key");
     } else {
       possible.push_back(
           {summary.run->name, summary.run->start_time, nullptr, std::move(summary.run)});
@@ -192,8 +192,9 @@ LoadedHistory load_history(const std::vector<std::string>& paths, const facts::F
   for (auto& entry : runs) loaded.history.runs.push_back(std::move(entry.second));
   if (!problems.empty()) loaded.warnings.push_back("--history left out " + first_of(problems));
   if (loaded.history.empty()) {
-    loaded.warnings.push_back(fmt::format(
-        "--history: {} holds no other run of this job, so it changes nothing", join(paths, ", ")));
+    loaded.warnings.push_back(
+        fmt::format("--history: {} contains no other run of this job, so it changes nothing",
+                    join(paths, ", ")));
   }
   return loaded;
 }

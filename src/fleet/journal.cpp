@@ -26,7 +26,9 @@ bool read_journal(const std::filesystem::path& path, std::string_view format,
   std::string line;
   if (!std::getline(file, line)) return false;
   if (line != format) {
-    throw Error("{}: this release did not write it; choose another --output", path.string());
+    throw Error(
+        "{}: this file was not written by this release of afterglow; choose another --output",
+        path.string());
   }
   while (std::getline(file, line)) {
     const std::size_t space = line.find(' ');

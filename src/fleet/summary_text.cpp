@@ -179,7 +179,8 @@ Summary read_summary(simdjson::dom::element root, LineReader& reader) {
   std::int64_t version = 0;
   reader.field(root, "schema_version", version);
   if (version != kSummaryVersion) {
-    throw Error("it has format {}, and this release reads {}", version, kSummaryVersion);
+    throw Error("it has format version {}, and this release reads version {}", version,
+                kSummaryVersion);
   }
   Summary summary;
   std::string record;

@@ -111,7 +111,8 @@ class Surveyor {
     }
     if (lost == 0) return kept;
     throw Error(
-        "{}: this call would drop {} of which this file may be the only record; choose another "
+        "{}: the new report would drop {}, and this file may be the only record that is left; "
+        "choose another "
         "--output, or delete the file first",
         file.string(), format_count(lost, "run"));
   }

@@ -87,7 +87,7 @@ void excuse_applied_fixes(std::vector<QueryResult>& queries,
       for (const std::string& rule : fixed) {
         if (is_price_of(rule))
           judged.change.excuse_as(Excuse::kTradeOff,
-                                  fmt::format("The finding {} is gone since this change.", rule));
+                                  fmt::format("With this change, the finding {} is gone.", rule));
       }
     }
   }

@@ -86,7 +86,7 @@ std::vector<Query> parse_baseline(std::string_view text, const std::string& file
   std::int64_t version = 0;
   try {
     if (text.starts_with("<<<<<<< ") || contains(text, "\n<<<<<<< "))
-      throw Error("it holds a merge conflict");
+      throw Error("it contains a merge conflict");
     const nlohmann::json document = history::parse_json(text);
     history::RecordReader root(document, "/");
     root.expect(root.require<std::string>("afterglow") == "baseline", "afterglow", "\"baseline\"");
@@ -102,7 +102,8 @@ std::vector<Query> parse_baseline(std::string_view text, const std::string& file
   } catch (const Error& error) {
     if (version > kBaselineVersion) {
       throw Error(
-          "{}: the baseline has format {}, and this release reads up to {}; upgrade afterglow, or "
+          "{}: the baseline has format version {}, and this release reads up to {}; upgrade "
+          "afterglow, or "
           "write it again with `afterglow baseline`",
           file, version, kBaselineVersion);
     }

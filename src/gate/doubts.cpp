@@ -28,7 +28,7 @@ void question(QueryResult& query) {
   for (Judged& judged : query.changes) {
     if (judged.change.is(RunChange::kQueryRemoved))
       judged.change.excuse_as(plandiff::Excuse::kUnsure,
-                              "The candidate may have stopped before it.");
+                              "The candidate may have stopped before it reached this query.");
   }
 }
 
@@ -122,7 +122,7 @@ void add_idle_checks(const Snapshot* baseline, const Snapshot& candidate, const 
   const bool has_run = std::ranges::any_of(
       candidate.queries, [](const Query& query) { return query.totals.has_value(); });
   if (baseline == nullptr && policy.expectations.empty() && !has_run)
-    doubts.emplace_back("limits need an event log, and the candidate holds none");
+    doubts.emplace_back("limits need an event log, and the candidate has none");
 }
 
 }  // namespace
@@ -189,9 +189,9 @@ std::vector<std::string> doubts_about(const Result& result, const Snapshot* base
   const bool compared = compared_anything(result, plans);
   add_missing_work(result, candidate, policy, doubts);
   if (!compared && doubts.empty()) {
-    doubts.emplace_back(candidate.queries.empty() ? "the candidate holds no plan and no job"
+    doubts.emplace_back(candidate.queries.empty() ? "the candidate contains no plan and no job"
                         : baseline->queries.empty()
-                            ? "the baseline holds no plan and no job"
+                            ? "the baseline contains no plan and no job"
                             : "no query of the candidate matches one of the baseline");
   }
   return doubts;

@@ -85,7 +85,9 @@ std::optional<plandiff::Evidence> Expectation::check_table(const plandiff::Shape
   found.message = key_ == Key::kPushes
                       ? fmt::format("No filter on {} is pushed to {}", column_, table_)
                       : fmt::format("{} is not pruned by {}", table_, column_);
-  found.fix = fmt::format("Compare {} itself with a constant, where {} is read.", column_, table_);
+  found.fix = fmt::format(
+      "Compare {} with a constant where {} is read, with no cast or function on the column.",
+      column_, table_);
   return found;
 }
 
@@ -111,8 +113,8 @@ std::optional<plandiff::Evidence> Expectation::check_count(const plandiff::Shape
                            key_ == Key::kMaxShuffles ? "shuffle" : "row-at-a-time Python UDF");
     return plandiff::Evidence{
         .tables = table.empty() ? plandiff::tables_of(shape) : Names{table},
-        .message = fmt::format("The query has {}, and may have {}", what, most_),
-        .fix = "Remove one of the steps above, or expect more.",
+        .message = fmt::format("The query has {}, but the expected maximum is {}", what, most_),
+        .fix = "Remove one of the steps above, or raise the expected maximum.",
         .after = std::move(lines)};
   }
   return std::nullopt;

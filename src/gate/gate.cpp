@@ -66,7 +66,7 @@ Change listed_query(RunChange kind, const Query& query, std::string_view what) {
   return {{tables,
            {},
            fmt::format("{}{} {}", has_plan(query) ? "This query" : "This application",
-                       tables.empty() ? "" : " of " + spoken(tables), what)},
+                       tables.empty() ? "" : ", which reads " + spoken(tables) + ",", what)},
           kind};
 }
 
@@ -130,7 +130,7 @@ std::vector<Change> pair_changes(const Query& before, const Query& after,
       !only_looks(after) && 2 * after.repeats < before.repeats) {
     changes.push_back(listed_query(
         RunChange::kQueryRemoved, after,
-        fmt::format("ran {}, not {}", format_count(after.repeats, "time"), before.repeats)));
+        fmt::format("ran {} instead of {}", format_count(after.repeats, "time"), before.repeats)));
     changes.back().excuse_as(plandiff::Excuse::kUnsure, "The candidate may have stopped early.");
   }
   return changes;

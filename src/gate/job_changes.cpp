@@ -142,8 +142,8 @@ void add_repeats(const std::vector<QueryResult*>& job) {
       continue;
     Change change = {
         {.tables = use.read,
-         .message = fmt::format("This query of {} now runs {}, not {}", spoken(use.read),
-                                format_count(after.repeats, "time"),
+         .message = fmt::format("This query, which reads {}, now runs {} instead of {}",
+                                spoken(use.read), format_count(after.repeats, "time"),
                                 runs.mapped() == 1 ? "once" : format_count(runs.mapped())),
          .fix = only_looks(after)
                     ? std::string(kActionFix)

@@ -65,9 +65,9 @@ std::optional<Change> Limit::check(const RunTotals& totals) const {
   const LimitedMeasure& measure = kLimitedMeasures[measure_];
   if (totals.*measure.total <= most_) return std::nullopt;
   const auto amount = [&](double value) {
-    return measure.unit == kBytes    ? format_bytes(value)
-           : measure.unit == kMillis ? format_duration(value)
-                                     : fmt::format("{:.4g}", value);
+    if (measure.unit == kBytes) return format_bytes(value);
+    if (measure.unit == kMillis) return format_duration(value);
+    return value >= 1000 ? format_count(value) : fmt::format("{:.4g}", value);
   };
   return Change{
       {.message = fmt::format("{} {}, over the limit of {}", measure.verb,

@@ -24,14 +24,15 @@ Level read_level(const Toml& value) {
   if (!has(as_set(kind_ids()), value.key())) fail_on_kind(value, value.key());
   const auto* const name = std::ranges::find(kLevelNames, value.text());
   if (name == kLevelNames.end())
-    value.fail("a severity is \"error\", \"warning\", \"note\" or \"off\"");
+    value.fail("a severity must be \"error\", \"warning\", \"note\" or \"off\"");
   return static_cast<Level>(name - kLevelNames.begin());
 }
 
 std::optional<Severity> read_threshold(const Toml& value) {
   const std::optional<Severity> severity = rules::parse_severity(value.text());
   if (!severity && value.text() != "off") {
-    value.fail(fmt::format("{} is \"info\", \"warning\", \"critical\" or \"off\"", value.key()));
+    value.fail(
+        fmt::format("{} must be \"info\", \"warning\", \"critical\" or \"off\"", value.key()));
   }
   return severity;
 }
@@ -44,8 +45,8 @@ std::int64_t read_noise(const Toml& value, Budget::Unit unit) {
     noise = unit == Budget::Unit::kBytes ? parse_bytes(value.text()) : parse_duration(value.text());
   }
   if (!noise || *noise < 0) {
-    value.fail(unit == Budget::Unit::kBytes    ? "noise is a size, such as \"16m\""
-               : unit == Budget::Unit::kMillis ? "noise is a time, such as \"5s\""
+    value.fail(unit == Budget::Unit::kBytes    ? "noise must be a size, such as \"16m\""
+               : unit == Budget::Unit::kMillis ? "noise must be a time, such as \"5s\""
                                                : "noise cannot be negative");
   }
   return *noise;
@@ -55,7 +56,7 @@ void read_budget(const Toml& value, std::vector<Budget>& budgets) {
   const auto budget = std::ranges::find(budgets, value.key(), &Budget::name);
   if (!value.is_table()) {
     if (!value.is_text() || value.text() != "off")
-      value.fail("a budget is \"off\" or a table, such as { growth = 0.5 }");
+      value.fail("a budget must be \"off\" or a table, such as { growth = 0.5 }");
     budgets.erase(budget);
     return;
   }
@@ -63,7 +64,7 @@ void read_budget(const Toml& value, std::vector<Budget>& budgets) {
   if (const Toml* growth = value.find("growth")) {
     budget->growth = growth->number();
     if (!std::isfinite(budget->growth) || budget->growth < 0)
-      growth->fail("growth is a share, such as 0.5 for 50%");
+      growth->fail("growth must be a fraction of 0 or more, such as 0.5 for 50%");
   }
   if (const Toml* noise = value.find("noise")) budget->noise = read_noise(*noise, budget->unit);
 }
@@ -83,7 +84,7 @@ Waiver read_waiver(const Toml& value) {
     value.fail("a waiver needs a query, a kind, a table or a check");
   }
   if (value.find("expires") != nullptr && !is_date(waiver.expires)) {
-    value.require("expires").fail("expires is a date, such as 2030-01-31");
+    value.require("expires").fail("expires must be a date, such as 2030-01-31");
   }
   if (std::ranges::none_of(kind_ids(),
                            [&](const std::string& id) { return matches_glob(waiver.kind, id); })) {

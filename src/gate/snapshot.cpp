@@ -64,7 +64,7 @@ class SnapshotReader {
               dump_name(path, std::filesystem::path(path).parent_path()));
     }
     if (snapshot_.queries.size() == known)
-      snapshot_.gaps.push_back(fmt::format("{} holds no plan and no event log", path));
+      snapshot_.gaps.push_back(fmt::format("{} contains no plan and no event log", path));
   }
 
   Snapshot finish() && {
@@ -136,7 +136,7 @@ class SnapshotReader {
           fmt::format("{} is incomplete{}", input.name,
                       input.warnings.empty() ? "" : ": " + input.warnings.front()));
     } else if (input.kind == model::InputKind::kEventLog && run.jobs.empty()) {
-      snapshot_.gaps.push_back(fmt::format("{} holds no job", input.name));
+      snapshot_.gaps.push_back(fmt::format("{} contains no job", input.name));
     }
     snapshot_.whole |= input.kind == model::InputKind::kEventLog;
     const std::vector<history::Query> queries = history::queries_of(run, name);

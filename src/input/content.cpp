@@ -120,7 +120,7 @@ void recognise(File& file) {
     Lookahead stream = file.head ? Lookahead(*file.head) : Lookahead(open_stored(file));
     for (file.codecs = 0; is_packed(stream.peek(kHeaderBytes)); ++file.codecs) {
       if (file.codecs == kMaxNesting) {
-        throw Error("it is compressed more than {} times over, which is the limit", kMaxNesting);
+        throw Error("it has more than {} layers of compression, which is the limit", kMaxNesting);
       }
       stream = Lookahead(without_one_layer(std::move(stream)));
     }

@@ -70,7 +70,7 @@ Source join_parts(std::string name, std::vector<Part> parts) {
     } else if (part.file.size > 0 || &part != &parts.back()) {
       source.missing.push_back(
           fmt::format("{} was left out: {}", last_step(part.file.name),
-                      part.file.problem.empty() ? "it holds no events" : part.file.problem));
+                      part.file.problem.empty() ? "it contains no events" : part.file.problem));
     }
   }
   if (source.parts.empty() && source.problem.empty()) {

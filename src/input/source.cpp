@@ -94,7 +94,7 @@ class Finder {
       Members members = extract(archive, spool_);
       const std::string damage = fmt::format("the archive is damaged ({})", members.damage);
       if (members.files.empty()) {
-        throw Error("{}", members.damage.empty() ? "the archive holds no file" : damage);
+        throw Error("{}", members.damage.empty() ? "the archive contains no file" : damage);
       }
       for (Source& source : group_files(std::move(members.files))) {
         if (!members.damage.empty()) {
@@ -131,7 +131,10 @@ std::vector<Source> find_sources(const std::string& path, const Recall& recall) 
   std::error_code error;
   const fs::file_status status = path == "-" ? fs::file_status() : fs::status(path, error);
   if (error && contains(path, "://")) {
-    throw Error("{}: only local files are read; copy it here, or pipe it in and name it -", path);
+    throw Error(
+        "{}: only local files are read; copy the log to this machine, or pipe it in and give - as "
+        "the path",
+        path);
   }
   if (error) throw Error("{}: {}", path, error.message());
   Finder finder(recall);

@@ -67,11 +67,13 @@ Json listing_of(const Tool& tool) {
 void add_value(const Parameter& parameter, const Json& value, Values& values) {
   const bool is_switch = parameter.type == Parameter::Type::kSwitch;
   if (is_switch ? !value.is_boolean() : !value.is_string() && !value.is_number()) {
-    throw Error("{} takes {}", parameter.name, is_switch ? "true or false" : "a text or a number");
+    throw Error("{} takes {}", parameter.name,
+                is_switch ? "true or false" : "a string or a number");
   }
   if (is_switch && !value.get<bool>()) return;
   const std::string text = value.is_number() ? value.dump() : text_of(value);
-  if (text.find('\0') != std::string::npos) throw Error("{} holds a NUL", parameter.name);
+  if (text.find('\0') != std::string::npos)
+    throw Error("{} contains a NUL character", parameter.name);
   if (!parameter.choices.empty() && std::ranges::count(parameter.choices, text) == 0) {
     throw Error("{} takes one of {}", parameter.name, join(parameter.choices, ", "));
   }

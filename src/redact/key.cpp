@@ -58,9 +58,9 @@ Key load_key() {
     if (!fs::exists(path, unknown)) make_key_file(path);
     if (fs::exists(path, unknown)) return checked_key(read_file(path, 4 * kKiB), path.string());
   }
-  return {random_key(),
-          fmt::format("cannot keep a key in {}, so the next call will give other stand-ins; set {}",
-                      path.string(), kVariable)};
+  return {random_key(), fmt::format("cannot save a key in {}, so --redact will give different "
+                                    "stand-ins the next time; set {}",
+                                    path.string(), kVariable)};
 }
 
 }  // namespace afterglow::redact

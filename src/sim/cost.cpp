@@ -1,5 +1,7 @@
 #include "afterglow/sim/cost.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "afterglow/base/units.h"
@@ -21,10 +23,10 @@ NodeType load_node(const Toml& entry) {
   entry.allow_only({"name", "cores", "memory", "hour", "spot_hour", "spot_interruptions"});
   const Toml& cores = entry.require("cores");
   if (cores.integer() < 1 || cores.integer() > kMostExecutors)
-    cores.fail("a node has at least one core");
+    cores.fail(fmt::format("cores must be a whole number from 1 to {}", kMostExecutors));
   const Toml& memory = entry.require("memory");
   const std::int64_t bytes = parse_bytes(memory.text(), kMiB).value_or(0);
-  if (bytes <= 0) memory.fail("memory takes a size such as \"56g\"");
+  if (bytes <= 0) memory.fail("memory must be a size such as \"56g\"");
   entry.require("hour");
   NodeType node{entry.require("name").text(), static_cast<int>(cores.integer()), bytes,
                 price_in(entry, "hour")};
@@ -33,7 +35,7 @@ NodeType load_node(const Toml& entry) {
   if (const Toml* chance = entry.find("spot_interruptions")) {
     node.spot_interruptions = chance->number();
     const bool sane = chance->number() >= 0 && chance->number() <= 1;
-    if (!sane) chance->fail("a chance is a number from 0 to 1");
+    if (!sane) chance->fail("spot_interruptions must be a probability from 0 to 1");
   }
   return node;
 }

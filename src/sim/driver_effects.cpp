@@ -54,7 +54,8 @@ void remove_first_jobs(const Effect& effect, Changes& changes) {
       changes.periods[index].hidden = share;
     }
   }
-  changes.assume("The first query also warms the JVM up, which the next one then has to do.");
+  changes.assume(
+      "The first query also warms up the JVM. Without it, the next query takes that time.");
 }
 
 void shorten_gap(const Effect& effect, Changes& changes) {

@@ -226,11 +226,11 @@ void apply_growth(const Scenario& scenario, Changes& changes) {
   if (scale == 1 && !calibration.has_times()) return;
   for (const std::string& sentence : calibration.basis) changes.assume(sentence);
   if (scale != 1) {
-    changes.assume(
-        !calibration.growth_basis.empty()
-            ? calibration.growth_basis
-            : "Every table grows, in more files of the same size, and the driver's time stays. "
-              "With --history, the job's other runs show what really grows.");
+    changes.assume(!calibration.growth_basis.empty()
+                       ? calibration.growth_basis
+                       : "The estimate assumes that every table gets more or fewer files of the "
+                         "same size, and that the driver's time stays the same. With --history, "
+                         "the job's other runs show what really grows.");
   }
   const auto growth = std::make_shared<const Growth>(plan_growth(scenario, changes));
   const auto penalties = std::make_shared<std::map<const model::Stage*, Penalty>>(

@@ -92,7 +92,8 @@ void apply_allocation(const model::Properties& conf, Changes& changes) {
       std::min(policy.most, std::max({policy.least, count(number("initialExecutors"), 0), asked}));
   cluster.policy = policy;
   changes.assume(
-      "A new executor starts as quickly as the run's first ones did, and an idle one is released "
+      "The estimate assumes that a new executor starts as quickly as the run's first ones did, and "
+      "that an idle one is released "
       "even if it holds shuffle or cached data.");
 }
 
@@ -184,7 +185,8 @@ void apply_speculation(const model::Properties& conf, Changes& changes) {
 void apply_locality(const model::Properties& conf, Changes& changes) {
   const auto found = conf.find("spark.locality.wait");
   if (found == conf.end()) return;
-  changes.assume("No task keeps a free slot waiting for longer than the locality wait.");
+  changes.assume(
+      "In the estimate, no task waits longer than spark.locality.wait for a core near its data.");
   const double most = model::parse_setting(found->first, found->second).value_or(0);
   changes.everywhere.emplace_back([most](const model::Stage&) -> StageStep {
     return [most](StageEdit& edit) { edit.longest_wait_ms = std::min(edit.longest_wait_ms, most); };
@@ -240,7 +242,9 @@ std::string beyond_the_log(const facts::Facts& facts, const std::string& key,
       (key == "spark.sql.adaptive.enabled" && off)) {
     for (const facts::JoinFacts& join : facts.get<facts::Joins>().all) {
       if (off && join.skew_split)
-        why = "AQE split a skewed join, whose time without that is unknown";
+        why =
+            "AQE split a skewed join, and the log does not show how long it takes without the "
+            "split";
       if (join.strategy != plan::JoinStrategy::kBroadcastHash || !join.build_side) continue;
       const facts::JoinInput& built = join.input(*join.build_side);
       const bool lowers =

@@ -137,7 +137,8 @@ void fewer_rows(const Effect& effect, Changes& changes) {
     return std::min(cut * assumed::kRowTimeGone[point], (1 + cut) / 2);
   });
   changes.assume(
-      "Each operator keeps its time for one row; the steps that the fix adds are paid for.");
+      "The estimate assumes that each operator takes the same time per row as before, and includes "
+      "the time of any steps that the fix adds.");
   changes.edit(effect, [share](StageEdit& edit) {
     edit.cut_each([&](const model::Task&, double work) { return work * edit.pick(share); });
   });
@@ -179,7 +180,7 @@ void make_broadcast(Changes& changes, const model::Stage& join, const model::Sta
                     double build_rows) {
   changes.assume(
       "The estimate removes the shuffle and sort of the large side. It adds the time to build a "
-      "hash table of the small side, and to look each row up in it.");
+      "hash table of the small side, and to look up each row in it.");
   const double per_write = runs_operator(changes.facts(), join, plan::Kind::kSort)
                                ? assumed::kReadAndSortPerShuffleWrite
                                : assumed::kReadPerShuffleWrite;

@@ -191,6 +191,6 @@ export function timelines(runs) {
     elements: charts.map(({ element }) => element),
     tools: html("div", "tools screen-only", buttons),
     key,
-    help: "Drag or pinch to zoom. Keys: + and − zoom, Shift with an arrow moves.",
+    help: "Drag or pinch to zoom. With the keyboard, press + or − to zoom, and Shift with an arrow key to move.",
   };
 }

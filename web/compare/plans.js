@@ -93,7 +93,7 @@ export function plansSection({ plans, changed_plans, queries }) {
   const lead =
     plans.length === 0
       ? "Each query that is in both runs has the same plan in both."
-      : `As planned, before adaptive execution.${more > 0 ? ` ${counted(more, "shorter query")} changed too.` : ""}`;
+      : `These are the plans before adaptive execution changed them.${more > 0 ? ` ${counted(more, "shorter query")} changed too.` : ""}`;
   return section(
     { id: "plans", title: "Plan changes", short: "Plans", lead },
     plans.map((plan, rank) => planCard(plan, rank, queries)),

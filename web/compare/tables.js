@@ -92,9 +92,9 @@ export function timingsSection(id, title, rows) {
   if (rows.length === 0) return null;
   const longest = largest(rows.map((row) => Math.max(row.before_ms ?? 0, row.after_ms ?? 0)));
   const spell = (/** @type {number} */ ms) => duration(ms, longest);
-  const shared = rows[0].stage ? " Stages that ran at the same time share it." : "";
+  const shared = rows[0].stage ? " Stages that ran at the same time share that time." : "";
   return tableSection(
-    { id, title, lead: `Wall time, the largest difference first.${shared}` },
+    { id, title, lead: `Wall time, with the largest difference first.${shared}` },
     {
       rows,
       firstRows: 8,

@@ -30,7 +30,7 @@ function causesCell({ job_id, job_label, slow_runs, causes, run, before_run }) {
 /** @param {Fleet} fleet */
 export function slowdownsSection({ slowdowns }) {
   if (slowdowns.length === 0) return null;
-  const lead = "Jobs whose runs got longer and stayed so for two runs or more, with what changed.";
+  const lead = "Jobs that became slower and stayed slower for at least two runs, and what changed.";
   return tableSection(
     { id: "slower", title: "Got slower", short: "Slowdowns", lead },
     {

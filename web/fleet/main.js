@@ -42,13 +42,13 @@ function fleetOverview({ scope, verdict, totals, slowdowns, currency }) {
       [
         "Could save",
         priced(saving.money) || exact(saving.held_core_ms, coreTime),
-        `${saved}; in all ${timeChange(saving.wall_ms)}`,
+        `${saved}; ${timeChange(saving.wall_ms)} in total`,
         "good",
       ],
       [
         "Got slower",
         slowdowns.length > 0 ? link({ at: "slower" }, slower) : slower,
-        "and stayed so",
+        "and stayed slower",
       ],
       [
         "Failed",

@@ -67,7 +67,7 @@ function runFields({ jobs, fixes, failures }) {
 export function runsSection(fleet) {
   const { runs, totals } = fleet;
   if (runs.length === 0) return null;
-  const cut = `These are the latest ${count(runs.length)}; summary.csv has all.`;
+  const cut = `These are the latest ${count(runs.length)} runs; summary.csv lists all of them.`;
   const gainOf = (/** @type {Run} */ run) => ({
     wall_ms: run.saved_ms,
     held_core_ms: run.saved_core_ms,

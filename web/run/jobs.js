@@ -77,7 +77,8 @@ export function jobsView(run) {
     return [runTitle(run), jobsSection(run, run.jobs, lead)];
   }
   const stages = run.stages.filter(({ job_id }) => job_id === job.id);
-  const skipped = skippedText(job);
+  const skipped = job.listed_stages - job.ran_stages;
+  const lead = `Spark skipped ${counted(skipped, "other stage")}, whose output it already had.`;
   return [
     detailTitle(`Job ${job.id}: ${job.label}`, job, [
       link({ view: "jobs" }, "All jobs"),
@@ -87,10 +88,6 @@ export function jobsView(run) {
       job.group && `group ${job.group}`,
     ]),
     findingsHere(run, ({ job_ids }) => job_ids.includes(job.id)),
-    stagesSection(
-      run,
-      stages,
-      skipped && `Spark skipped these stages, because it already had their output: ${skipped}.`,
-    ),
+    stagesSection(run, stages, skipped > 0 ? lead : ""),
   ];
 }

@@ -96,7 +96,7 @@ export const statusField = {
  */
 export function leftOut({ rows, all }, noun, sqlTable) {
   if (rows.length === all) return "";
-  return ` The page holds ${count(rows.length)} of ${counted(all, noun)}. The table "${sqlTable}" of afterglow query has them all.`;
+  return ` The page shows ${count(rows.length)} of ${counted(all, noun)}. The table "${sqlTable}" of afterglow query has them all.`;
 }
 
 /**

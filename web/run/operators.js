@@ -88,7 +88,7 @@ export function operatorsSection(run, sqlId, stage) {
           ({ ms }) => ms / whole,
           (share) => percent(share, 1),
         ),
-        { label: "Known as", kind: "extra", value: howKnown },
+        { label: "How it is known", kind: "extra", value: howKnown },
       ],
     },
   );

@@ -111,7 +111,7 @@ function cardBox(card, longestMs, drawing) {
   const { operators, x, y, height } = card;
   const head = headHeight(card);
   const [id, attempt] = operators.flatMap(({ times }) => times)[0] ?? [];
-  const title = `Pipeline ${operators[0].pipeline}${id === undefined ? "" : ` · stage ${stageKey({ id, attempt })}`}`;
+  const title = `WholeStageCodegen ${operators[0].pipeline}${id === undefined ? "" : ` · stage ${stageKey({ id, attempt })}`}`;
   const { ms } = timeOf(operators);
   return svg(
     "g",

@@ -121,11 +121,12 @@ function footOf({ x, y, height }) {
 /** @param {Query} query */
 function planLead({ task_ms, provisional, operators_left_out }) {
   return [
-    "Rows flow upwards; a dashed line is a reuse.",
+    "Rows flow upwards; a dashed line leads to a result that is reused.",
     task_ms > 0 && "Bars show run time, and ≈ marks an estimate.",
     "Drag to move. Pinch, or press + and −, to zoom.",
     provisional > 0 && "Adaptive execution had not yet made this plan final.",
-    operators_left_out > 0 && `${counted(operators_left_out, "operator")} did not fit.`,
+    operators_left_out > 0 &&
+      `The page has no room for ${counted(operators_left_out, "more operator")}.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -139,8 +140,8 @@ export function planSection(run, query) {
   const operators = operatorsOf(run, query.id);
   if (operators.length === 0) {
     const lead = query.operators_left_out
-      ? 'This page has no room for it. The table "operators" of afterglow query has it.'
-      : "The log holds no plan for this query.";
+      ? 'The page has no room for this plan. The table "operators" of afterglow query has it.'
+      : "The log contains no plan for this query.";
     return section({ id: "plan", title: "Plan", lead });
   }
   const { cards, cardOf } = cardsOf(operators);

@@ -46,7 +46,8 @@ function queryDetail(run, query) {
     operatorsSection(run, id),
     stages.length > 0 && stagesSection(run, stages),
     jobs.length > 0 && jobsSection(run, jobs),
-    settings.length > 0 && settingsSection(run, settings, "The settings that its session changed."),
+    settings.length > 0 &&
+      settingsSection(run, settings, "These settings were changed in the query's session."),
     call_stack &&
       section({ id: "code", title: "Code" }, longText("stack", "Call stack", call_stack)),
   ];

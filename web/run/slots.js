@@ -71,7 +71,7 @@ export function slotsSection(slots, replayError) {
   const lead =
     replayError === null
       ? ""
-      : `Simulating the unchanged run comes within ${percent(Math.max(replayError, 0.001), 1)} of its real busy time.`;
+      : `The simulation of the unchanged run is within ${percent(Math.max(replayError, 0.001), 1)} of the real time in jobs.`;
   const { element } = chart("Slots in use, real and simulated", (width) => drawSlots(slots, width));
   const key = legend([
     ["idle", "Slots available"],

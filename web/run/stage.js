@@ -111,7 +111,7 @@ function spreadSection(stage, others) {
   }));
   const columns = [{ label: "Metric", value: (/** @type {Quantiles} */ row) => row.label }];
   const table = dataTable("quantiles", "Quantiles", { rows, columns: [...columns, ...points] });
-  const lead = `Of ${counted(stage.complete_tasks, "successful task")}, picked as the Spark UI picks them.`;
+  const lead = `Quantiles of ${counted(stage.complete_tasks, "successful task")}, computed as in the Spark UI.`;
   const bars = stage.histogram.length > 0 && html("div", "card padded", histogram(stage));
   return section(
     { id: "quantiles", title: "How the tasks differ", lead },
@@ -162,7 +162,7 @@ export function stageDetail(run, stage) {
     own(tables.failures),
     own(tables.stage_code),
   ];
-  const missing = `This page has no room for more of this stage. afterglow diagnose --stage ${stage.id} gives the quantiles of each metric.`;
+  const missing = `The page has no room for this stage's tasks. afterglow diagnose --stage ${stage.id} gives the quantiles of each metric.`;
   return [
     detailTitle(`Stage ${stageKey(stage)}: ${stage.label}`, stage, stageFacts(run, stage)),
     findingsHere(run, ({ stage_ids }) => stage_ids.includes(stage.id)),

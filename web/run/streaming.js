@@ -21,7 +21,7 @@ export function streamingView(run) {
         figureColumn("In addBatch", ({ add_batch_ms }) => add_batch_ms, duration, "extra"),
         summedColumn("Input rows", ({ input_rows }) => input_rows),
         figureColumn(
-          "Rows a second",
+          "Rows per second",
           (one) => one.ms && (1e3 * one.input_rows) / one.ms,
           count,
           "extra",

@@ -122,7 +122,7 @@ export function tasksSection({ executors }, stage, tasks) {
   const ended = stage.complete_tasks + stage.failed_tasks + stage.killed_tasks;
   const lead =
     tasks.length < ended
-      ? `The page holds ${count(tasks.length)} of ${counted(ended, "task")}: the slowest, the largest and an even sample.`
+      ? `The page shows ${count(tasks.length)} of ${counted(ended, "task")}: the slowest, the largest and an even sample.`
       : "";
   const nameCell = (/** @type {Task} */ { index, task_id, retry, speculative, status }) => [
     `${index} `,

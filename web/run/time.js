@@ -46,7 +46,8 @@ export function timeSection(run) {
     ["idle", "Start-up, driver, idle"],
     time.some(blamed) && ["culprit", "A finding points here"],
   ]);
-  const lead = "Each moment counts once, for the stage on the critical path.";
+  const lead =
+    "When stages run at the same time, that time counts only for the stage on the critical path.";
   return section(
     { id: "time", title: "Where the time went", lead },
     html("div", "card padded", html("ol", "time-parts", rows), key),

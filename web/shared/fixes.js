@@ -59,7 +59,7 @@ export function remedy(fix) {
     flags.length > 0 && snippet(flags.join(" \\\n")),
     safety === "sketch" &&
       code &&
-      note("A sketch: ", "it shows the direction. Do not paste it as it is."),
+      note("A sketch: ", "it only shows the idea. Adapt it before you use it."),
     codeTabs(fix),
     condition &&
       note(

@@ -29,7 +29,7 @@ class RecordReader {
 
   template <class Value>
   Value require(std::string_view key) {
-    if (find(key) == nullptr) throw Error("{} lacks \"{}\"", place_, key);
+    if (find(key) == nullptr) throw Error("{} lacks \"{}\"", place_name(), key);
     Value value{};
     read(key, value);
     return value;
@@ -46,6 +46,7 @@ class RecordReader {
 
  private:
   const nlohmann::json* find(std::string_view key);
+  std::string place_name() const;
   std::string place_of(std::string_view key) const;
   std::vector<RecordReader> items(const nlohmann::json& value, std::string_view key) const;
 

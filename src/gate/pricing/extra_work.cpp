@@ -99,7 +99,7 @@ class Estimator {
       return {{more_work(*scan, 2)}, "reads " + size_of(*scan) + " once more"};
     if (change_.is(ChangeKind::kFilterWidened)) {
       ExtraWork whole = unpruned(*scan);
-      if (!whole.effects.empty()) whole.account = "at worst " + whole.account;
+      if (!whole.effects.empty()) whole.account += " in the worst case";
       return whole;
     }
     return change_.is(ChangeKind::kReadSchemaWidened) ? wider(*scan) : unpruned(*scan);
@@ -212,10 +212,10 @@ class Estimator {
         heaviest = stage;
     }
     if (heaviest == nullptr)
-      return {{}, fmt::format("the query has no {} there", plan::to_string(kind))};
-    return {
-        {{"repartition", {heaviest->id}, {}, {{"tasks", 1}}}},
-        fmt::format("does the work of {} in one", format_count(heaviest->declared_tasks, "task"))};
+      return {{}, fmt::format("the query has no {} in that run", plan::to_string(kind))};
+    return {{{"repartition", {heaviest->id}, {}, {{"tasks", 1}}}},
+            fmt::format("does the work of {} in one task",
+                        format_count(heaviest->declared_tasks, "task"))};
   }
 
   ExtraWork shuffled_join() const {
@@ -239,7 +239,7 @@ class Estimator {
               fmt::format("shuffles {} at the speed of the run's other shuffles",
                           format_count(rows, "row"))};
     }
-    return {{}, "it has no such join with counted rows"};
+    return {{}, "it has no row counts for this join"};
   }
 
   const Change& change_;

@@ -19,7 +19,7 @@ bool is_plan_regression(const Judged& judged) {
 }
 
 Cost unknown_cost(std::string_view reason) {
-  return {std::nullopt, fmt::format("the production log cannot tell: {}", reason)};
+  return {std::nullopt, fmt::format("the production log does not show the cost: {}", reason)};
 }
 
 Cost cost_of(Change change, const plandiff::Shape& tested, const history::Query& query,
@@ -66,7 +66,7 @@ void price_regressions(Result& result, const model::Run& production) {
       if (!is_plan_regression(judged)) continue;
       judged.cost = counterparts.contains(i) ? cost_of(judged.change, regressed[i]->after->shape,
                                                        *counterparts[i], facts)
-                                             : unknown_cost("it holds no query like this one");
+                                             : unknown_cost("it contains no query like this one");
     }
   }
 }

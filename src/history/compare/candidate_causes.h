@@ -85,4 +85,7 @@ bool differ(double before, double after, double factor);
 /// "from a to b"
 std::string from_to(const std::string& before, const std::string& after);
 
+/// The same for two times, both in the unit of the longer.
+std::string times_from_to(double before_ms, double after_ms);
+
 }  // namespace afterglow::history

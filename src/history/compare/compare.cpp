@@ -61,7 +61,7 @@ class RunComparer {
       add_wait(Reason::kIdleDriver, "Idle time on the driver", before_.idle_ms, after_.idle_ms);
     }
     result_.partial = partial();
-    add_wait(Reason::kStartup, "Start-up", before_.startup_ms, after_.startup_ms);
+    add_wait(Reason::kStartup, "Start-up time", before_.startup_ms, after_.startup_ms);
     note_settings({}, {});
 
     result_.related = !matching.pairs.empty() || before_.queries.empty() || after_.queries.empty();
@@ -170,14 +170,12 @@ class RunComparer {
   void add_wait(Reason reason, std::string_view what, double before_ms, double after_ms) {
     // However short it was, a JVM that starts or stops on a busy machine may take seconds more.
     constexpr double kLeastBaseMs = 4000;
-    attribution_.add(
-        {{reason},
-         fmt::format(
-             "{} went {}", what,
-             from_to(format_duration(before_ms, after_ms), format_duration(after_ms, before_ms))),
-         "",
-         Proof::kNone},
-        "", after_ms - before_ms, std::max(kLeastBaseMs, std::min(before_ms, after_ms)));
+    attribution_.add({{reason},
+                      fmt::format("{} went {}", what, times_from_to(before_ms, after_ms)),
+                      "",
+                      Proof::kNone},
+                     "", after_ms - before_ms,
+                     std::max(kLeastBaseMs, std::min(before_ms, after_ms)));
   }
 
   static constexpr std::size_t kMostLabels = 3;

@@ -72,15 +72,15 @@ std::optional<CandidateCause> slots_cause(const QueryPair& pair) {
     candidate.change = "spark.task.cpus went " + from_to(std::to_string(pair.old_run.task_cpus),
                                                          std::to_string(pair.new_run.task_cpus));
   } else {
-    candidate.change = after < before ? "Executors came later or left sooner"
-                                      : "Executors came sooner or stayed longer";
+    candidate.change = after < before ? "Executors were added later or removed sooner"
+                                      : "Executors were added sooner or removed later";
     candidate.key = {Reason::kExecutorTiming};
     candidate.proof = Proof::kChanged;
   }
   const auto count = [](double slots) {
     return slots < 100 ? fmt::format("{:.3g}", slots) : format_count(std::round(slots));
   };
-  candidate.effect = "task slots went " + from_to(count(before), count(after));
+  candidate.effect = "the number of task slots went " + from_to(count(before), count(after));
   return candidate;
 }
 
@@ -91,15 +91,15 @@ std::optional<CandidateCause> failure_cause(const QueryPair& pair) {
   CandidateCause candidate = {
       {Reason::kFailedTasks},
       after > before ? "More tasks failed and ran again" : "Fewer tasks failed and ran again",
-      "failed attempts took " + format_duration(after, before) + ", against " +
-          format_duration(before, after),
+      "the time in failed attempts went " + times_from_to(before, after),
       Proof::kSeen,
       (after - before) / mean_slots(pair.after),
       2 * (after - before)};
   if (pair.old_run.executors_lost != pair.new_run.executors_lost) {
     candidate.key = {Reason::kLostExecutors};
-    candidate.change = "Lost executors went " + from_to(format_count(pair.old_run.executors_lost),
-                                                        format_count(pair.new_run.executors_lost));
+    candidate.change =
+        "The number of lost executors went " + from_to(format_count(pair.old_run.executors_lost),
+                                                       format_count(pair.new_run.executors_lost));
   }
   return candidate;
 }
@@ -110,7 +110,7 @@ std::optional<CandidateCause> repeats_cause(const QueryPair& pair) {
   if (before == 0 || after == 0 || !differ(before, after, kLeastGrowth)) return std::nullopt;
   const double each = std::min(pair.before.wall_ms / before, pair.after.wall_ms / after);
   return CandidateCause{{Reason::kRepeats, pair.after.label},
-                        fmt::format("\"{}\" ran {}, not {}", pair.after.label,
+                        fmt::format("\"{}\" ran {} instead of {}", pair.after.label,
                                     format_count(after, "time"), format_count(before)),
                         "",
                         Proof::kSeen,
@@ -199,7 +199,7 @@ std::optional<CandidateCause> table_volume_cause(const QueryPair& pair,
                              (before.bytes == after.bytes ? "" : " (" + bytes + ")");
     return scaled_cause(pair, std::max(1e-6, 1 + added / weight),
                         {Reason::kTableVolume, after.name},
-                        fmt::format("The read of {} went {}", after.name,
+                        fmt::format("The data read from {} went {}", after.name,
                                     before.rows == after.rows ? bytes : rows));
   }
   return std::nullopt;
@@ -238,7 +238,7 @@ std::optional<CandidateCause> layout_cause(const QueryPair& pair,
       differ(pair.before.work.tasks, pair.after.work.tasks, kLeastGrowth)) {
     return CandidateCause{
         {Reason::kListedPaths},
-        "The paths that Spark lists went " +
+        "The number of paths that Spark lists went " +
             from_to(format_count(pair.before.work.tasks), format_count(pair.after.work.tasks)),
         "",
         Proof::kSeen,
@@ -265,7 +265,7 @@ std::optional<CandidateCause> layout_cause(const QueryPair& pair,
     const double more = (after.files - expected) * pair.after.repeats / mean_slots(pair.after);
     if (worst && std::abs(worst->likely_ms) >= std::abs(more * kLikelyFileMs)) continue;
     worst = {{Reason::kFileCount, after.name},
-             fmt::format("The read of {} went {}", after.name,
+             fmt::format("The data read from {} went {}", after.name,
                          from_to(format_count(before.files), format_count(after.files, "file"))),
              "",
              Proof::kSeen,
@@ -289,8 +289,8 @@ std::optional<CandidateCause> skew_cause(const QueryPair& pair) {
         (worst && std::abs(worst->likely_ms) >= std::abs(added)))
       continue;
     worst = {{Reason::kSkew, pair.after.label},
-             fmt::format("In \"{}\", {}, the largest task went {} of the rows", pair.after.label,
-                         after->label,
+             fmt::format("In \"{}\", {}, the largest task's share of the rows went {}",
+                         pair.after.label, after->label,
                          from_to(format_share(share(*before)), format_share(share(*after)))),
              "",
              Proof::kSeen,
@@ -308,6 +308,10 @@ bool differ(double before, double after, double factor) {
 
 std::string from_to(const std::string& before, const std::string& after) {
   return fmt::format("from {} to {}", before, after);
+}
+
+std::string times_from_to(double before_ms, double after_ms) {
+  return from_to(format_duration(before_ms, after_ms), format_duration(after_ms, before_ms));
 }
 
 std::vector<CandidateCause> estimated_causes(const QueryPair& pair) {

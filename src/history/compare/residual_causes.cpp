@@ -16,11 +16,6 @@
 namespace afterglow::history {
 namespace {
 
-/// Both in the unit of the longer.
-std::string times_from_to(double before_ms, double after_ms) {
-  return from_to(format_duration(before_ms, after_ms), format_duration(after_ms, before_ms));
-}
-
 /// A difference in what the tasks did, with words from the keys of settings that can make it.
 struct Trace {
   std::string text;
@@ -28,15 +23,21 @@ struct Trace {
   Reason reason = Reason::kPlan;
 };
 
-std::string or_none(const Names& names) { return names.empty() ? "none" : spoken(names); }
+/// "a shuffle by day and store"
+std::string keyed_step(std::string_view step, const Names& keys) {
+  if (keys.empty()) return fmt::format("{} with no keys", step);
+  return fmt::format("{} by {}", step, spoken(plandiff::key_columns(keys)));
+}
 
 /// "2 broadcast-hash joins and 1 sort-merge join"
 std::string counted_joins(const Names& strategies) {
   std::map<std::string, int> counts;
   for (const std::string& strategy : strategies) ++counts[strategy];
   Names parts;
-  for (const auto& [strategy, count] : counts)
-    parts.push_back(format_count(count, strategy + " join"));
+  for (const auto& [strategy, count] : counts) {
+    const std::size_t end = std::min(strategy.find(" with "), strategy.size());
+    parts.push_back(format_count(count, strategy.substr(0, end) + " join") + strategy.substr(end));
+  }
   return spoken(parts);
 }
 
@@ -87,7 +88,7 @@ std::vector<Trace> traces_in(const QueryPair& pair) {
   }
   if (differ(before.gc_ms, after.gc_ms, 2) &&
       std::abs(after.gc_ms - before.gc_ms) > 0.1 * task_ms) {
-    traces.push_back({"GC went " + times_from_to(before.gc_ms, after.gc_ms),
+    traces.push_back({"GC time went " + times_from_to(before.gc_ms, after.gc_ms),
                       {"memory", "javaoptions", "serializer"}});
   }
   if (differ(each(before.tasks, pair.before), each(after.tasks, pair.after), 1.25)) {
@@ -152,12 +153,13 @@ Names steps_only_in(const plandiff::Shape& shape, const plandiff::Shape& other) 
       if (const auto* join = step.as<plandiff::JoinStep>())
         lines.push_back(fmt::format("a {} join", replace_all(join->strategy, "_", "-")));
       if (const auto* group = step.as<plandiff::AggregateStep>())
-        lines.push_back("an aggregate by " + or_none(plandiff::key_columns(group->keys)));
+        lines.push_back(keyed_step("an aggregate", group->keys));
       if (const auto* window = step.as<plandiff::WindowStep>())
-        lines.push_back("a window by " + or_none(plandiff::key_columns(window->partition_keys)));
+        lines.push_back(keyed_step("a window", window->partition_keys));
       if (const auto* shuffle = step.as<plandiff::ShuffleStep>())
-        lines.push_back("a shuffle by " + or_none(plandiff::key_columns(shuffle->keys)));
-      if (const auto* named = step.as<plandiff::OtherStep>()) lines.push_back("a " + named->name);
+        lines.push_back(keyed_step("a shuffle", shuffle->keys));
+      if (const auto* named = step.as<plandiff::OtherStep>())
+        lines.push_back("the operator " + named->name);
     }
     return as_set(std::move(lines));
   };
@@ -261,7 +263,7 @@ std::optional<CandidateCause> version_cause(const QueryPair& pair) {
     const std::string& after = pair.new_run.*version;
     if (before == after || before.empty() || after.empty()) continue;
     return CandidateCause{{Reason::kVersion, name},
-                          fmt::format("{} went {}", name, from_to(before, after)),
+                          fmt::format("The {} version went {}", name, from_to(before, after)),
                           first_texts(traces_in(pair), " and "),
                           Proof::kChanged};
   }
@@ -327,7 +329,7 @@ std::optional<CandidateCause> longest_task_cause(const QueryPair& pair) {
     const std::string place = fmt::format("In \"{}\", {}", pair.after.label, after->label);
     if (moved(before->largest_task_rows, after->largest_task_rows)) {
       return CandidateCause{{Reason::kSkew, pair.after.label},
-                            fmt::format("{}, the largest task went {}", place,
+                            fmt::format("{}, the input of the largest task went {}", place,
                                         from_to(format_count(before->largest_task_rows),
                                                 format_count(after->largest_task_rows, "row"))),
                             "the longest task " + longest,
@@ -373,7 +375,7 @@ CandidateCause unexplained_cause(const QueryPair& pair) {
     candidate.effect = "the wait for shuffle blocks went " +
                        times_from_to(before.fetch_wait_ms, after.fetch_wait_ms);
   } else if (most_of(task_delta, before.gc_ms, after.gc_ms)) {
-    candidate.effect = "GC went " + times_from_to(before.gc_ms, after.gc_ms);
+    candidate.effect = "GC time went " + times_from_to(before.gc_ms, after.gc_ms);
   } else {
     candidate.effect = fmt::format("task time went {} and CPU time {}",
                                    times_from_to(before.task_ms, after.task_ms),

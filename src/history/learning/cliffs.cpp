@@ -101,8 +101,8 @@ void word_cliff(Cliff& cliff) {
                        const std::string& figures) {
     cliff.message = cliff.passed ? fmt::format("In this run, {} {} for the first time: {}.",
                                                subject, come, figures)
-                                 : fmt::format("At this growth, {} {} {}: {}.", subject, coming,
-                                               when_text(cliff), figures);
+                                 : fmt::format("At this rate of growth, {} {} {}: {}.", subject,
+                                               coming, when_text(cliff), figures);
   };
   const std::string value = format_bytes(cliff.value);
   const std::string limit = format_bytes(cliff.limit);
@@ -111,28 +111,29 @@ void word_cliff(Cliff& cliff) {
   if (cliff.kind == "broadcast" || cliff.kind == "adaptive_broadcast") {
     const bool planned = cliff.kind == "broadcast";
     say(cliff.label, "becomes too large to broadcast", "was over the broadcast threshold",
-        fmt::format("its {} are {}, and the threshold is {}", planned ? "files" : "rows", value,
-                    limit));
+        fmt::format("its size {} is {}, and the threshold is {}",
+                    planned ? "on disk" : "after the shuffle", value, limit));
     cliff.advice = fmt::format(
         "Over the threshold, the join shuffles both sides.{} Set "
         "spark.sql.{}autoBroadcastJoinThreshold={}, "
         "or add a broadcast hint.",
-        planned && !cliff.passed ? " That comes later if the query reads only some of its columns."
-                                 : "",
+        planned && !cliff.passed
+            ? " That happens later if the query reads only some of its columns."
+            : "",
         planned ? "" : "adaptive.", larger);
   } else if (cliff.kind == "broadcast_size") {
     say("the broadcast of " + cliff.label, "gets too large to build", "was too large to build",
-        fmt::format("it is {}, and about {} fit", value, limit));
+        fmt::format("its size is {}, and the limit is about {}", value, limit));
     cliff.advice =
         "The query then fails. Remove the broadcast hint, or broadcast fewer rows and columns.";
   } else if (cliff.kind == "spill") {
     say(stage, "starts to spill", "spilled",
-        fmt::format("its largest task needs about {}, and has {}", value, limit));
+        fmt::format("its largest task needs about {} of memory, and has {}", value, limit));
     cliff.advice = "Give the stage more partitions, or the executors more memory.";
   } else if (cliff.kind == "result_size") {
     say("the result of " + stage, "exceeds spark.driver.maxResultSize",
         "exceeded spark.driver.maxResultSize",
-        fmt::format("it is {}, and the limit is {}", value, limit));
+        fmt::format("its size is {}, and the limit is {}", value, limit));
     cliff.advice = fmt::format(
         "Over the limit, the job fails. Write the rows to files, or set "
         "spark.driver.maxResultSize={} if "
@@ -142,7 +143,7 @@ void word_cliff(Cliff& cliff) {
     say("the job", "misses its deadline", "missed its deadline",
         fmt::format("it took {}, and the deadline is {}", format_duration(cliff.value, cliff.limit),
                     format_duration(cliff.limit, cliff.value)));
-    cliff.advice = "afterglow tune --deadline finds a cluster that meets it.";
+    cliff.advice = "Run afterglow tune --deadline to find a cluster size that meets the deadline.";
   }
 }
 

@@ -37,13 +37,15 @@ std::string_view FindingAge::status() const {
 }
 
 std::string FindingAge::sentence() const {
-  const std::string earlier = format_count(earlier_runs, "earlier run");
+  const std::string earlier =
+      earlier_runs == 1 ? "earlier run" : format_count(earlier_runs, "earlier run");
   if (runs_with == 0) return fmt::format("New in this run: it was not listed in the {}.", earlier);
   if (runs_with == earlier_runs)
-    return fmt::format("Always there: it was in each of the {}.", earlier);
+    return fmt::format("Always there: it was in {}the {}.", earlier_runs == 1 ? "" : "each of ",
+                       earlier);
   return fmt::format("{} {}: it was in {} of the {}.",
-                     unbroken ? "In every run since" : "It comes and goes since",
-                     day_of(first_start), runs_with, earlier);
+                     unbroken ? "In every run since" : "In some runs since", day_of(first_start),
+                     runs_with, earlier);
 }
 
 }  // namespace afterglow::history

@@ -119,7 +119,8 @@ std::string Trial::sentence() const {
     parts.push_back(format_count(settings.size() - kMostNamed, "more setting"));
   const auto in_code =
       std::ranges::find_if(fixes, [](const PastFinding& fix) { return fix.conf.empty(); });
-  if (in_code != fixes.end()) parts.push_back(fmt::format("the query that had {}", in_code->rule));
+  if (in_code != fixes.end())
+    parts.push_back(fmt::format("the query that had the finding {}", in_code->rule));
   const std::string result =
       !helped() && most_gain >= 0
           ? "made no clear difference"

@@ -19,7 +19,8 @@ RunProfile parse_profile(std::string_view text) {
   const nlohmann::json document = parse_json(text);
   RecordReader root(document, "/");
   if (const auto version = root.require<std::int64_t>("version"); version != kProfileVersion) {
-    throw Error("the profile has format {}, and this release reads {}", version, kProfileVersion);
+    throw Error("the profile has format version {}, and this release reads version {}", version,
+                kProfileVersion);
   }
   RunProfile profile;
   root.read_fields(profile);

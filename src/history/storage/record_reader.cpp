@@ -54,7 +54,7 @@ json parse_json(std::string_view text) {
 
 RecordReader::RecordReader(const json& value, std::string place)
     : value_(value), place_(std::move(place)) {
-  if (!value.is_object()) throw Error("{} is not an object", place_);
+  if (!value.is_object()) throw Error("{} is not an object", place_name());
 }
 
 std::vector<RecordReader> RecordReader::list(std::string_view key) {
@@ -63,13 +63,13 @@ std::vector<RecordReader> RecordReader::list(std::string_view key) {
 }
 
 void RecordReader::expect(bool holds, std::string_view key, std::string_view what) const {
-  if (!holds) throw Error("\"{}\" in {} must be {}", key, place_, what);
+  if (!holds) throw Error("\"{}\" in {} must be {}", key, place_name(), what);
 }
 
 void RecordReader::finish() const {
   for (const auto& item : value_.items()) {
     if (std::ranges::find(asked_, item.key()) != asked_.end()) continue;
-    throw Error("{} has an unknown key \"{}\"", place_, shorten(item.key(), 40));
+    throw Error("{} has an unknown key \"{}\"", place_name(), shorten(item.key(), 40));
   }
 }
 
@@ -78,6 +78,8 @@ const json* RecordReader::find(std::string_view key) {
   const auto found = value_.find(key);
   return found == value_.end() ? nullptr : &*found;
 }
+
+std::string RecordReader::place_name() const { return place_ == "/" ? "the top level" : place_; }
 
 std::string RecordReader::place_of(std::string_view key) const {
   return fmt::format("{}/{}", place_ == "/" ? "" : place_, key);

@@ -104,8 +104,8 @@ Change new_loop(const Tree& tree, std::size_t step) {
           ? "Use NOT EXISTS with an equality in place of NOT IN, if the keys are never null."
       : join.condition.empty()
           ? "Give the join a condition that is an equality between its two sides."
-          : "Add an equality between the two sides, joined by AND. Split an OR "
-            "into a union of joins; bin a range and join on the bin.");
+          : "Add an equality between the two sides, joined by AND. Split an OR into a union of "
+            "joins. For a range, group the values into bins and join on the bin.");
 }
 
 Change new_null_aware(const Tree& tree, std::size_t step) {
@@ -114,7 +114,7 @@ Change new_null_aware(const Tree& tree, std::size_t step) {
                      fmt::format("is now a NOT IN, which broadcasts {} however large it is",
                                  subquery.empty() ? "its subquery" : spoken(subquery)),
                      "Use NOT EXISTS or a left anti join. NOT IN also gives no rows at all if its "
-                     "subquery holds a null.");
+                     "subquery returns a null.");
 }
 
 Change lost_broadcast(const Comparison& comparison, Pairing::Pair pair) {
@@ -224,7 +224,8 @@ void compare_joins(Comparison& comparison) {
   for (std::size_t i = joins_of(comparison.before, true).size(); i < cheap.size(); ++i) {
     Change& change = comparison.changes.emplace_back(new_loop(comparison.after, cheap[i]));
     change.after = comparison.after.excerpt(cheap[i]);
-    change.excuse_as(Excuse::kTradeOff, "One side is only a row of totals or a list of salts.");
+    change.excuse_as(Excuse::kTradeOff,
+                     "One side is only one row of totals, or a short list of salt values.");
   }
 }
 

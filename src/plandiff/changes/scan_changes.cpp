@@ -73,7 +73,7 @@ Change lost_pushed_filter(const ScanStep& scan, const Names& columns) {
   } else {
     change.message += fmt::format(": {} is checked only after the read", late);
     change.fix = fmt::format(
-        "Compare {} itself with a constant, before any cache: cast or transform "
+        "Compare {} directly with a constant, before any cache: cast or transform "
         "the constant, not the column.",
         names);
   }
@@ -128,8 +128,8 @@ Change wider_schema(const ScanStep& scan, const ScanLosses& found) {
   return {ChangeKind::kReadSchemaWidened,
           {scan.table},
           found.wider_by,
-          fmt::format("{} is read with {} more {}{}", scan.table, found.added_columns,
-                      found.added_columns == 1 ? "column" : "columns", column_list(found)),
+          fmt::format("{} is read with {}{}", scan.table,
+                      format_count(found.added_columns, "more column"), column_list(found)),
           fmt::format("Select only the columns of {} that the query needs, before any cache, "
                       "distinct or whole-row UDF.",
                       scan.table)};
@@ -158,7 +158,8 @@ std::vector<Change> scan_regressions(const Comparison& comparison, const ScanSte
                                change.kind == ChangeKind::kPushedFilterLost;
     change.depends_on_job = newly_cached && serves_others && change.excuse == Excuse::kNone;
     if (change.depends_on_job)
-      change.excuse_as(Excuse::kUnsure, "This is fine if other queries need that from the cache.");
+      change.excuse_as(Excuse::kUnsure,
+                       "This is fine if other queries need the extra data in the cache.");
   }
   if (!found.unconfirmed.empty()) {
     changes.push_back(
@@ -185,11 +186,12 @@ void add_improvements(const std::string& table, const ScanLosses& gains,
   add(ChangeKind::kDynamicPruningGained, gains.dynamic_filters, "pruned by the join on");
   add(ChangeKind::kPushedFilterGained, gains.pushed_filters, "read with a pushed filter on");
   if (gains.added_columns == 0) return;
-  changes.push_back({ChangeKind::kReadSchemaNarrowed,
-                     {table},
-                     gains.wider_by,
-                     fmt::format("{} is read with {} fewer{}", table,
-                                 format_count(gains.added_columns, "column"), column_list(gains))});
+  changes.push_back(
+      {ChangeKind::kReadSchemaNarrowed,
+       {table},
+       gains.wider_by,
+       fmt::format("{} is read with {}{}", table, format_count(gains.added_columns, "fewer column"),
+                   column_list(gains))});
 }
 
 /// The scans of one table, on both sides.

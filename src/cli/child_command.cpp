@@ -45,7 +45,7 @@ Exit status_of_command(const Command& command, const Arguments& arguments) {
   try {
     return command.run(arguments);
   } catch (const std::exception& error) {
-    warn(error.what());
+    report_error(error.what());
   }
   return Exit::kError;
 }

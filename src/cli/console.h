@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "arguments.h"
@@ -14,6 +15,13 @@ void emit(const Arguments& arguments, std::string_view result);
 
 /// Writes one line to standard error, with credentials masked and control characters spelled out.
 void warn(std::string_view message);
+
+/// As warn(), for "INPUT: PROBLEM", which the result may state as well. Where standard output and
+/// standard error are one terminal or file, it waits for the result, and is dropped if that has it.
+void warn_unless_in_result(std::string message);
+
+/// Writes an error, after any warnings that were waiting for the result.
+void report_error(std::string_view message);
 
 /// Whether standard output is a terminal, and NO_COLOR is unset.
 bool stdout_takes_colour();

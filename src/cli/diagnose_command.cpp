@@ -42,13 +42,13 @@ Exit diagnosis_status(const std::vector<const analysis::Finding*>& findings, con
   return run.input.complete && !empty ? Exit::kDone : Exit::kInconclusive;
 }
 
-std::string render_diagnosis(const Arguments& arguments, const analysis::Diagnosis& diagnosis,
-                             const facts::Facts& facts) {
+std::string render_diagnosis(const Arguments& arguments, const Toml& config,
+                             const analysis::Diagnosis& diagnosis, const facts::Facts& facts) {
   const render::DiagnosisView view{.all = arguments.has("all"), .colour = use_colour(arguments)};
   if (arguments.format() == "json") return render::diagnosis_json(diagnosis, facts, view);
   if (arguments.format() == "html") {
     return render::run_page(diagnosis, facts,
-                            {.all = view.all, .prices = sim::load_prices(load_config(arguments))});
+                            {.all = view.all, .prices = sim::load_prices(config)});
   }
   if (arguments.format() == "markdown") return render::diagnosis_markdown(diagnosis, facts, view);
   if (arguments.format() == "sarif") return render::diagnosis_sarif(diagnosis, facts, view);
@@ -64,8 +64,8 @@ Exit run_diagnose(const Arguments& arguments) {
   const std::optional<rules::Severity> fail_on = fail_on_severity(arguments);
   const analysis::Focus focus{arguments.integer("sql", 0, kLargestId),
                               arguments.integer("stage", 0, kLargestId)};
-  analysis::Options options =
-      analysis::load_options(load_config(arguments), arguments.values("rules"));
+  const Toml config = load_config(arguments);
+  analysis::Options options = analysis::load_options(config, arguments.values("rules"));
   options.language = chosen_language(arguments);
   // The rules are prepared while the log is read.
   auto analyzer = std::async(threads_of(arguments) > 1 ? std::launch::async | std::launch::deferred
@@ -75,7 +75,7 @@ Exit run_diagnose(const Arguments& arguments) {
   const source::Files files = load_source(arguments);
   const model::Run run = load_input(arguments, arguments.operands().front());
   facts::Facts facts(run, threads_of(arguments));
-  load_history(arguments, analysis::Times::kOfThisRun, &options, facts);
+  load_history(arguments, config, analysis::Times::kOfThisRun, &options, facts);
   analysis::Diagnosis diagnosis;
   const auto prepare_replay = [&] {
     if (!run.jobs.empty()) facts.get<sim::Simulator>().prepare();
@@ -83,7 +83,7 @@ Exit run_diagnose(const Arguments& arguments) {
   run_side_by_side(
       facts.threads(), [&] { diagnosis = analyzer.get()->diagnose(facts, focus); }, prepare_replay);
   if (!files.all.empty()) source::locate_findings(diagnosis, facts, files);
-  emit(arguments, render_diagnosis(arguments, diagnosis, facts));
+  emit(arguments, render_diagnosis(arguments, config, diagnosis, facts));
   const Exit status = fail_on
                           ? diagnosis_status(diagnosis.listed(arguments.has("all")), run, *fail_on)
                           : Exit::kDone;

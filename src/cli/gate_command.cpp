@@ -73,6 +73,7 @@ std::string render_gate(const Arguments& arguments, const gate::Result& result) 
 gate::Policy gate_policy(const Arguments& arguments, const Toml& config) {
   gate::Policy policy(config);
   policy.strict |= arguments.has("strict");
+  policy.needs_log = arguments.has("limit");
   for (const std::string flag : {"expect", "limit"}) {
     for (const std::string& pair : arguments.values(flag)) {
       const std::size_t equals = pair.find('=');
@@ -101,7 +102,7 @@ Exit run_gate(const Arguments& arguments) {
   gate::SnapshotOptions reading = snapshot_options(arguments);
   const auto snapshot_of = [&](const std::vector<std::string>& paths, Version version) {
     gate::Snapshot snapshot = gate::take_snapshot(paths, version, analyzer, reading);
-    for (const std::string& warning : snapshot.warnings) warn(warning);
+    for (const std::string& warning : snapshot.warnings) warn_unless_in_result(warning);
     return snapshot;
   };
   gate::Snapshot baseline = snapshot_of(arguments.values("baseline"), Version::kBefore);

@@ -2,14 +2,13 @@
 
 #include "afterglow/base/error.h"
 #include "afterglow/fleet/job_history.h"
-#include "config.h"
 #include "console.h"
 #include "loading.h"
 #include "progress_bar.h"
 
 namespace afterglow::cli {
 
-void load_history(const Arguments& arguments, analysis::Times times,
+void load_history(const Arguments& arguments, const Toml& config, analysis::Times times,
                   const analysis::Options* analysis, facts::Facts& facts,
                   std::optional<model::Millis> deadline_ms) {
   if (!arguments.has("history")) return;
@@ -18,7 +17,7 @@ void load_history(const Arguments& arguments, analysis::Times times,
     throw Error("{} is a plan dump, which is not a run of a job; --history needs an event log",
                 run.input.name);
   }
-  const fleet::Deadlines deadlines = fleet::load_deadlines(load_config(arguments));
+  const fleet::Deadlines deadlines = fleet::load_deadlines(config);
   ProgressBar bar("Reading the history");
   fleet::LoadedHistory loaded = fleet::load_history(
       arguments.values("history"), facts,

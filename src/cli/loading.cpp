@@ -130,7 +130,8 @@ model::Run load_input(const Arguments& arguments, const std::string& path) {
     run.input.name = stand_ins->path(run.input.name);
   }
   for (const std::string& warning : run.input.warnings) {
-    warn(fmt::format("{}: {}", path == "-" ? "standard input" : run.input.name, warning));
+    warn_unless_in_result(
+        fmt::format("{}: {}", path == "-" ? "standard input" : run.input.name, warning));
   }
   return run;
 }

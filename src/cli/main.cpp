@@ -54,9 +54,9 @@ int run(const std::vector<std::string>& words) {
   try {
     return static_cast<int>(dispatch(words));
   } catch (const std::bad_alloc&) {
-    warn("out of memory");
+    report_error("out of memory");
   } catch (const std::exception& error) {
-    warn(error.what());
+    report_error(error.what());
   }
   return static_cast<int>(Exit::kError);
 }

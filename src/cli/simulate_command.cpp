@@ -41,6 +41,8 @@ sim::SavedScenario read_question(const Arguments& arguments) {
 }
 
 Exit run_simulate(const Arguments& arguments) {
+  if (arguments.value("save-scenario") == "-")
+    throw Error("--save-scenario needs the name of a file");
   const Toml config = load_config(arguments);
   const sim::Prices prices = sim::load_prices(config);
   sim::SavedScenario question = read_question(arguments);
@@ -50,10 +52,10 @@ Exit run_simulate(const Arguments& arguments) {
   analysis::Diagnosis diagnosis;
   if (arguments.has("apply") || !question.finding_ids.empty()) {
     const analysis::Options options = analysis::load_options(config, arguments.values("rules"));
-    load_history(arguments, analysis::Times::kOfUsualRun, &options, facts);
+    load_history(arguments, config, analysis::Times::kOfUsualRun, &options, facts);
     diagnosis = analysis::Analyzer(options).diagnose(facts);
   } else {
-    load_history(arguments, analysis::Times::kOfUsualRun, nullptr, facts);
+    load_history(arguments, config, analysis::Times::kOfUsualRun, nullptr, facts);
   }
   for (std::string& id : analysis::resolve_findings(arguments.values("apply"), diagnosis)) {
     if (std::ranges::count(question.finding_ids, id) == 0)

@@ -11,10 +11,10 @@
 namespace afterglow::cli {
 namespace {
 
-analysis::TuningRequest read_request(const Arguments& arguments) {
+analysis::TuningRequest read_request(const Arguments& arguments, const Toml& config) {
   analysis::TuningRequest request{
       .most_cores = arguments.integer("max-cores", 1, sim::kMostExecutors),
-      .prices = sim::load_prices(load_config(arguments))};
+      .prices = sim::load_prices(config)};
   if (const auto deadline = arguments.value("deadline")) {
     request.deadline_ms = parse_duration(*deadline);
     if (request.deadline_ms.value_or(0) <= 0) {
@@ -28,10 +28,12 @@ analysis::TuningRequest read_request(const Arguments& arguments) {
 }
 
 Exit run_tune(const Arguments& arguments) {
-  analysis::TuningRequest request = read_request(arguments);
+  const Toml config = load_config(arguments);
+  analysis::TuningRequest request = read_request(arguments, config);
   const model::Run run = load_input(arguments, arguments.operands().front());
   facts::Facts facts(run, threads_of(arguments));
-  load_history(arguments, analysis::Times::kOfUsualRun, nullptr, facts, request.deadline_ms);
+  load_history(arguments, config, analysis::Times::kOfUsualRun, nullptr, facts,
+               request.deadline_ms);
   ProgressBar bar("Trying cluster sizes");
   request.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
   const analysis::Tuning tuning = analysis::tune(facts, request);

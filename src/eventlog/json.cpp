@@ -26,6 +26,15 @@ std::int64_t unusual_integer(Json& value) {
   return std::llround(number);
 }
 
+std::optional<std::int64_t> whole_real(Json& value) {
+  double number = 0;
+  if (value.get_double().get(number) != simdjson::SUCCESS || number != std::floor(number) ||
+      std::abs(number) > static_cast<double>(kMaxTotal)) {
+    return std::nullopt;
+  }
+  return std::llround(number);
+}
+
 std::string_view raw_object(Json& value) {
   JsonObject object;
   std::string_view text;

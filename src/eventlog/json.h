@@ -144,14 +144,17 @@ inline std::int64_t amount_of(Json& value, std::int64_t most = kMaxTotal) {
 inline int id_of(Json& value) { return static_cast<int>(amount_of(value, kMaxId)); }
 inline std::int64_t moment_of(Json& value) { return amount_of(value, kMaxMoment); }
 
+/// 12 for 12.0, as tools that have only one type of number write it; nothing for 12.5.
+std::optional<std::int64_t> whole_real(Json& value);
+
 /// An integer, bare or in a string. Nothing for any other value: accumulators have all types.
 inline std::optional<std::int64_t> optional_integer(Json& value) {
   simdjson::ondemand::json_type type = {};
   check(value.type().get(type));
   if (type == simdjson::ondemand::json_type::string) return parse_integer(word_of(value).text());
   std::int64_t number = 0;
-  if (value.get_int64().get(number) != simdjson::SUCCESS) return std::nullopt;
-  return number;
+  if (value.get_int64().get(number) == simdjson::SUCCESS) return number;
+  return type == simdjson::ondemand::json_type::number ? whole_real(value) : std::nullopt;
 }
 
 /// The text of an object, unparsed; empty for any other value.

@@ -121,7 +121,8 @@ void add_idle_checks(const Snapshot* baseline, const Snapshot& candidate, const 
   }
   const bool has_run = std::ranges::any_of(
       candidate.queries, [](const Query& query) { return query.totals.has_value(); });
-  if (baseline == nullptr && policy.expectations.empty() && !has_run)
+  const bool only_limits = baseline == nullptr && policy.expectations.empty();
+  if ((only_limits || policy.needs_log) && !has_run)
     doubts.emplace_back("limits need an event log, and the candidate has none");
 }
 

@@ -30,6 +30,11 @@ int whole_number(const Json& value, std::string_view name, int least, int most) 
   return value.get<int>();
 }
 
+double number_at(const Json& object, const std::string& key) {
+  if (!object[key].is_number()) throw Error("\"{}\" must be a number", key);
+  return object[key].get<double>();
+}
+
 const Json& list_at(const Json& object, const std::string& key) {
   static const Json none = Json::array();
   if (!object.contains(key)) return none;
@@ -38,13 +43,15 @@ const Json& list_at(const Json& object, const std::string& key) {
 }
 
 Effect parse_effect(const Json& entry) {
-  Effect effect{entry.at("kind").get<std::string>()};
+  if (!entry.contains("kind") || !entry["kind"].is_string())
+    throw Error("each effect needs a \"kind\", in quotes");
+  Effect effect{entry["kind"].get<std::string>()};
   const EffectKind* kind = find_effect_kind(effect.kind);
   if (kind == nullptr) throw Error("there is no effect \"{}\"", effect.kind);
   std::vector<std::string> names(kind->required.begin(), kind->required.end());
   names.insert(names.end(), kind->optional.begin(), kind->optional.end());
   for (const std::string& name : names) {
-    if (entry.contains(name)) effect.arguments[name] = entry[name].get<double>();
+    if (entry.contains(name)) effect.arguments[name] = number_at(entry, name);
   }
   names.emplace_back("kind");
   if (kind->target != EffectTarget::kRun) {
@@ -65,7 +72,7 @@ Effect parse_effect(const Json& entry) {
 
 SavedScenario parse_document(const Json& document) {
   if (!document.contains("scenario_version")) throw Error("it has no \"scenario_version\"");
-  if (document["scenario_version"] != kScenarioVersion) {
+  if (number_at(document, "scenario_version") != kScenarioVersion) {
     throw Error("this release reads scenarios of version {} only", kScenarioVersion);
   }
   allow_keys(document, {"scenario_version", "executors", "executor_cores", "conf", "apply",
@@ -75,7 +82,8 @@ SavedScenario parse_document(const Json& document) {
     return whole_number(document[key], key, 1, kMostExecutors);
   };
   SavedScenario saved{{count("executors"), count("executor_cores")}};
-  saved.scenario.input_scale = document.value("scale_input", 1.0);
+  if (document.contains("scale_input"))
+    saved.scenario.input_scale = number_at(document, "scale_input");
   if (!is_input_scale(saved.scenario.input_scale)) {
     throw Error("\"scale_input\" takes a number from {} to {}", 1 / kMostInputScale,
                 kMostInputScale);
@@ -88,8 +96,10 @@ SavedScenario parse_document(const Json& document) {
       saved.scenario.conf[item.key()] = value.is_string() ? value.get<std::string>() : value.dump();
     }
   }
-  for (const Json& id : list_at(document, "apply"))
+  for (const Json& id : list_at(document, "apply")) {
+    if (!id.is_string()) throw Error("each id in \"apply\" must be in quotes");
     saved.finding_ids.push_back(id.get<std::string>());
+  }
   for (const Json& entry : list_at(document, "effects"))
     saved.scenario.effects.push_back(parse_effect(entry));
   return saved;

@@ -181,3 +181,13 @@ def test_an_executor_gets_the_first_host_that_any_task_names(tmp_path):
     assert query(edited.save(tmp_path), "SELECT DISTINCT host FROM tasks") == [
         {"host": "localhost"}
     ]
+
+
+def test_whole_numbers_with_a_point_are_the_same_numbers(tmp_path):
+    events = [json.loads(line, parse_int=float) for line in lines()]
+    as_reals = "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events)
+    (tmp_path / "reals").write_text(as_reals)
+    (tmp_path / "integers").write_bytes(plain())
+    for table in ("operators", "stages", "tasks"):
+        rows = query(tmp_path / "integers", f"SELECT * FROM {table}")
+        assert rows and query(tmp_path / "reals", f"SELECT * FROM {table}") == rows

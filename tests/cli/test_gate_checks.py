@@ -2,7 +2,7 @@
 
 import pytest
 from gate_pairs import FOLDER, write_pair
-from harness import check_schema, run, run_json
+from harness import TESTDATA, check_schema, run, run_json
 
 NIGHT = FOLDER / "nightly/usual.gz"
 
@@ -81,3 +81,11 @@ def test_a_limit_on_cost_uses_the_prices(tmp_path):
 )
 def test_a_mistake_is_refused(flag, said):
     assert said in run("gate", NIGHT, flag, status=2).stderr
+
+
+def test_a_limit_on_the_command_line_does_not_pass_unchecked(tmp_path):
+    dump = TESTDATA / "examples/inputs/plan.bucket-cast.txt"
+    done = run("gate", "--baseline", dump, dump, "--limit", "wall_time=1s", status=3)
+    assert "limits need an event log" in done.stdout
+    (tmp_path / "afterglow.toml").write_text('[gate.limits]\nwall_time = "1s"\n')
+    run("gate", "--baseline", dump, dump, cwd=tmp_path)

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import page_data, run, run_json
+from harness import TESTDATA, page_data, run, run_json
 from log_editor import Log
 
 
@@ -50,3 +50,10 @@ def test_much_gc_is_never_called_healthy(tmp_path):
     log = Log("skew-join-hot-user")
     log.set_metric("JVM GC Time", lambda _, task: task["Task Metrics"]["Executor Run Time"] / 5)
     assert "gc" not in [one["topic"] for one in run_json("diagnose", log.save(tmp_path))["healthy"]]
+
+
+def test_the_prices_of_a_piped_config_reach_the_page():
+    log = TESTDATA / "logs/partitioning-coalesce-one/problem.zstd"
+    config = b'[cost]\ncore_hour = 1.0\ncurrency = "EUR"\n'
+    page = run("diagnose", log, "--format=html", "--config=/dev/stdin", stdin=config).stdout
+    assert page_data(page)["currency"] == "EUR"

@@ -163,6 +163,10 @@ def test_a_version_1_scenario_is_still_read():
         ('{"scenario_version": 1, "executers": 2}', "executers"),
         ('{"scenario_version": 1, "executors": 0}', "whole numbers"),
         ('{"scenario_version": 1, "effects": [{"kind": "wish"}]}', "no effect"),
+        ('{"scenario_version": "1"}', '"scenario_version" must be a number'),
+        ('{"scenario_version": 1, "scale_input": "2"}', '"scale_input" must be a number'),
+        ('{"scenario_version": 1, "apply": [123456789012]}', '"apply" must be in quotes'),
+        ('{"scenario_version": 1, "effects": [{}]}', 'needs a "kind"'),
     ],
 )
 def test_a_bad_scenario_is_refused_with_its_name(tmp_path, text, complaint):
@@ -218,3 +222,8 @@ def test_the_corpus_replays_as_it_ran():
         close = sum(error <= 0.02 for error in errors)
         print(f"{close} of {len(errors)} {name} are within 2%; the worst is {max(errors):.1%} off")
         assert close >= 0.9 * len(errors) > 20
+
+
+def test_a_scenario_is_not_saved_to_a_file_called_dash(tmp_path):
+    done = run("simulate", CHAIN, "--save-scenario", "-", status=2, cwd=tmp_path)
+    assert "name of a file" in done.stderr and not list(tmp_path.iterdir())

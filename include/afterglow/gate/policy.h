@@ -62,6 +62,8 @@ struct Policy {
   bool strict = false;  ///< No excuse lowers the level of a regression.
   std::vector<Expectation> expectations;
   std::vector<Limit> limits;
+  /// A limit is meant for this very candidate. Those of a config file may also meet plan dumps.
+  bool needs_log = false;
 
   /// It replaces any limit with the same key.
   void set_limit(const Limit& limit);

@@ -45,11 +45,8 @@ def _body(finding: Mapping[str, Any]) -> Iterator[tuple[bool, str]]:
         yield False, detail
     for fix in finding["fixes"][:1]:
         sketch = fix["safety"] == "sketch" and fix["code"]
-        yield (
-            False,
-            ("Fix (a sketch; adapt it before you use it): " if sketch else "Fix: ")
-            + fix["summary"],
-        )
+        lead = "Fix (a sketch; adapt it before you use it): " if sketch else "Fix: "
+        yield False, lead + fix["summary"]
         code = [f"--conf {key}={value}" for key, value in fix["conf"].items()] + [fix["code"]]
         if any(code):
             yield True, "\n".join(filter(None, code))

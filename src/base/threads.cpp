@@ -38,10 +38,8 @@ void for_each_on_threads(unsigned threads, std::size_t count, std::size_t batch,
 
 void run_side_by_side(unsigned threads, const std::function<void()>& first,
                       const std::function<void()>& second) {
-  std::atomic<int> next = 0;
-  run_on_threads(threads == 1 ? 1 : 2, [&] {
-    for (int job = next++; job < 2; job = next++) (job == 0 ? first : second)();
-  });
+  for_each_on_threads(threads == 1 ? 1 : 2, 2, 1,
+                      [&](std::size_t job) { (job == 0 ? first : second)(); });
 }
 
 }  // namespace afterglow

@@ -87,6 +87,20 @@ std::vector<std::string> Arguments::values(std::string_view flag) const {
   return found == values_.end() ? std::vector<std::string>() : found->second;
 }
 
+std::vector<std::pair<std::string, std::string>> Arguments::pairs(std::string_view flag) const {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const std::string& pair : values(flag)) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos) throw Error("--{} takes KEY=VALUE, not '{}'", flag, pair);
+    all.emplace_back(trim(pair.substr(0, equals)), trim(pair.substr(equals + 1)));
+  }
+  return all;
+}
+
+std::optional<std::string> Arguments::output() const {
+  return value("output") == "-" ? std::nullopt : value("output");
+}
+
 std::optional<std::int64_t> Arguments::integer(std::string_view flag, std::int64_t least,
                                                std::int64_t most) const {
   const std::optional<std::string> text = value(flag);

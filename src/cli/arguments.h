@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "command.h"
@@ -26,6 +27,10 @@ class Arguments {
   bool has(std::string_view flag) const { return values_.contains(flag); }
   std::optional<std::string> value(std::string_view flag) const;
   std::vector<std::string> values(std::string_view flag) const;
+  /// The values of a flag that takes KEY=VALUE. Throws Error for one without the sign.
+  std::vector<std::pair<std::string, std::string>> pairs(std::string_view flag) const;
+  /// What --output names; nothing for standard output.
+  std::optional<std::string> output() const;
   /// Throws Error unless the value is a whole number from `least` to `most`.
   std::optional<std::int64_t> integer(std::string_view flag, std::int64_t least,
                                       std::int64_t most) const;

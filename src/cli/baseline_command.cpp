@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "afterglow/analysis/analyzer.h"
@@ -17,8 +16,8 @@ namespace {
 
 /// The queries of the baseline that --update adds to; none if it does not exist yet.
 std::vector<gate::Query> queries_to_update(const Arguments& arguments) {
-  const std::string path = arguments.value("output").value_or("-");
-  if (path == "-") throw Error("--update needs --output FILE, the baseline to update");
+  const std::string path = arguments.output().value_or("");
+  if (path.empty()) throw Error("--update needs --output FILE, the baseline to update");
   if (!std::filesystem::exists(path)) return {};
   if (auto queries = gate::read_baseline(path)) return std::move(*queries);
   throw Error("{}: not a baseline, so it cannot be updated", path);
@@ -45,8 +44,8 @@ Exit run_baseline(const Arguments& arguments) {
       throw Error("the inputs contain no plan, so --plans-only leaves nothing to write");
   }
   emit(arguments, gate::write_baseline(queries));
-  if (const std::string path = arguments.value("output").value_or("-"); path != "-") {
-    warn(fmt::format("wrote {}; commit it, and give it to `afterglow gate --baseline`", path));
+  if (const std::optional<std::string> path = arguments.output()) {
+    warn(fmt::format("wrote {}; commit it, and give it to `afterglow gate --baseline`", *path));
   }
   return Exit::kDone;
 }

@@ -51,13 +51,10 @@ void print(std::string_view text) {
 }
 
 void emit(const Arguments& arguments, std::string_view result) {
-  const std::string path = arguments.value("output").value_or("-");
-  flush_warnings(path == "-" ? result : "");
-  if (path == "-") {
-    print(result);
-  } else {
-    write_file(path, result);
-  }
+  const std::optional<std::string> path = arguments.output();
+  flush_warnings(path ? "" : result);
+  if (path) return write_file(*path, result);
+  print(result);
 }
 
 void warn(std::string_view message) {
@@ -81,8 +78,6 @@ bool stdout_takes_colour() {
   return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
 }
 
-bool use_colour(const Arguments& arguments) {
-  return !arguments.has("output") && stdout_takes_colour();
-}
+bool use_colour(const Arguments& arguments) { return !arguments.output() && stdout_takes_colour(); }
 
 }  // namespace afterglow::cli

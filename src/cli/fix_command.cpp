@@ -33,8 +33,7 @@ Exit run_fix(const Arguments& arguments) {
     return Exit::kDone;
   }
   // A file or a pipe gets the very bytes, which git needs.
-  const bool to_terminal =
-      arguments.value("output").value_or("-") == "-" && isatty(STDOUT_FILENO) != 0;
+  const bool to_terminal = !arguments.output() && isatty(STDOUT_FILENO) != 0;
   emit(arguments, to_terminal
                       ? printable(replace_all(replace_all(patch.diff, "\r\n", "\n"), "\t", "    "))
                       : patch.diff);

@@ -1,13 +1,14 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <set>
 
 #include "afterglow/analysis/analyzer.h"
+#include "afterglow/base/dates.h"
 #include "afterglow/base/error.h"
 #include "afterglow/base/files.h"
 #include "afterglow/base/units.h"
+#include "afterglow/plan/day_range.h"
 #include "afterglow/render/gate.h"
 #include "commands.h"
 #include "config.h"
@@ -19,13 +20,10 @@ namespace {
 
 std::string waiver_date(const Arguments& arguments) {
   if (const std::optional<std::string> date = arguments.value("today")) {
-    if (gate::is_date(*date)) return *date;
+    if (parse_date(*date)) return *date;
     throw Error("--today takes a date such as 2030-01-31, not '{}'", *date);
   }
-  const std::chrono::year_month_day now =
-      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(now.year()),
-                     static_cast<unsigned>(now.month()), static_cast<unsigned>(now.day()));
+  return plan::iso_date(std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
 }
 
 /// It writes the same kind of file as the baseline was, and loses no query of a job that was not
@@ -74,17 +72,9 @@ gate::Policy gate_policy(const Arguments& arguments, const Toml& config) {
   gate::Policy policy(config);
   policy.strict |= arguments.has("strict");
   policy.needs_log = arguments.has("limit");
-  for (const std::string flag : {"expect", "limit"}) {
-    for (const std::string& pair : arguments.values(flag)) {
-      const std::size_t equals = pair.find('=');
-      if (equals == std::string::npos) throw Error("--{} takes KEY=VALUE, not '{}'", flag, pair);
-      if (flag == "limit") {
-        policy.set_limit({pair.substr(0, equals), pair.substr(equals + 1)});
-      } else {
-        policy.expectations.emplace_back(pair.substr(0, equals), pair.substr(equals + 1));
-      }
-    }
-  }
+  for (const auto& [key, value] : arguments.pairs("expect"))
+    policy.expectations.emplace_back(key, value);
+  for (const auto& [key, value] : arguments.pairs("limit")) policy.set_limit({key, value});
   return policy;
 }
 

@@ -1,10 +1,12 @@
 #include "history_input.h"
 
 #include "afterglow/base/error.h"
+#include "afterglow/fleet/deadlines.h"
 #include "afterglow/fleet/job_history.h"
 #include "console.h"
 #include "loading.h"
 #include "progress_bar.h"
+#include "redaction.h"
 
 namespace afterglow::cli {
 
@@ -21,8 +23,7 @@ void load_history(const Arguments& arguments, const Toml& config, analysis::Time
   ProgressBar bar("Reading the history");
   fleet::LoadedHistory loaded = fleet::load_history(
       arguments.values("history"), facts,
-      {load_options(arguments), stand_ins_of(arguments), analysis,
-       [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); }});
+      {load_options(arguments), stand_ins_of(arguments), analysis, bar.updater()});
   bar.clear();
   for (const std::string& warning : loaded.warnings) warn(warning);
   loaded.history.deadline_ms = deadline_ms ? deadline_ms : deadlines.of(run.application.name);

@@ -5,19 +5,17 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
-#include <utility>
 
 #include "afterglow/base/error.h"
 #include "afterglow/base/files.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/threads.h"
 #include "afterglow/base/units.h"
-#include "afterglow/gate/baseline.h"
-#include "afterglow/model/texts.h"
 #include "afterglow/redact/redact.h"
 #include "console.h"
 #include "kept_runs.h"
 #include "progress_bar.h"
+#include "redaction.h"
 
 namespace afterglow::cli {
 namespace {
@@ -42,60 +40,7 @@ std::vector<std::string> settings_in_own_rules(const Arguments& arguments) {
   return {keys.begin(), keys.end()};
 }
 
-/// Redacts runs so that they match the baseline files that the command reads or updates.
-class BaselineRedactor {
- public:
-  BaselineRedactor(redact::StandIns stand_ins, const Arguments& arguments)
-      : stand_ins_(std::move(stand_ins)) {
-    std::vector<std::string> files =
-        arguments.values(arguments.has("update") ? "output" : "baseline");
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      std::error_code no_folder;
-      for (const auto& entry : std::filesystem::directory_iterator(files[i], no_folder)) {
-        if (entry.is_regular_file()) files.push_back(entry.path());
-      }
-      if (!gate::is_baseline(files[i])) continue;
-      std::vector<std::string> foreign = stand_ins_.adopt(read_file(files[i], kGiB));
-      if (!foreign.empty()) foreign_ = {files[i], std::move(foreign)};
-    }
-  }
-
-  void operator()(model::Run& run) {
-    redact::redact_run(run, stand_ins_);
-    // Those of a version 1 baseline can look like another key's, but the run then has them too.
-    each_text(run, [this](const std::string& text, model::TextKind) {
-      const auto recurs = [&](const std::string& name) { return contains(text, name); };
-      if (std::ranges::any_of(foreign_.stand_ins, recurs)) foreign_ = {};
-    });
-    if (foreign_.stand_ins.empty()) return;
-    throw Error(
-        "{}: this baseline was redacted with another key, so no table would match; set "
-        "AFTERGLOW_REDACT_KEY to the key that wrote it",
-        foreign_.file);
-  }
-
- private:
-  struct Foreign {
-    std::string file;
-    std::vector<std::string> stand_ins;
-  };
-
-  redact::StandIns stand_ins_;
-  Foreign foreign_;
-};
-
 }  // namespace
-
-const redact::StandIns* stand_ins_of(const Arguments& arguments) {
-  if (!arguments.has("redact")) return nullptr;
-  // One key serves the whole process, even if it could not be stored.
-  static const redact::StandIns stand_ins = [] {
-    const redact::Key key = redact::load_key();
-    if (!key.warning.empty()) warn(key.warning);
-    return redact::StandIns(key.text);
-  }();
-  return &stand_ins;
-}
 
 unsigned threads_of(const Arguments& arguments) {
   constexpr int kMostThreads = 256;
@@ -111,18 +56,15 @@ eventlog::LoadOptions load_options(const Arguments& arguments) {
 }
 
 gate::SnapshotOptions snapshot_options(const Arguments& arguments) {
-  gate::SnapshotOptions options = {load_options(arguments)};
   // The names of the inputs stay, for annotations and the command that accepts a change.
-  if (const redact::StandIns* stand_ins = stand_ins_of(arguments))
-    options.amend = BaselineRedactor(*stand_ins, arguments);
-  return options;
+  return {load_options(arguments), baseline_redactor(arguments)};
 }
 
 model::Run load_input(const Arguments& arguments, const std::string& path) {
   const redact::StandIns* stand_ins = stand_ins_of(arguments);
   ProgressBar bar("Reading");
   eventlog::LoadOptions options = load_options(arguments);
-  options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
+  options.progress = bar.updater();
   model::Run run = take_or_load_run(path, options);
   bar.clear();
   if (stand_ins != nullptr) {

@@ -5,14 +5,10 @@
 #include "afterglow/eventlog/load.h"
 #include "afterglow/gate/snapshot.h"
 #include "afterglow/model/run.h"
-#include "afterglow/redact/stand_ins.h"
 #include "afterglow/source/files.h"
 #include "arguments.h"
 
 namespace afterglow::cli {
-
-/// Null without --redact.
-const redact::StandIns* stand_ins_of(const Arguments& arguments);
 
 /// What --threads asks for, else one for each core.
 unsigned threads_of(const Arguments& arguments);

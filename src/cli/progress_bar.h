@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace afterglow::cli {
@@ -15,12 +16,16 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  /// With a total of 0, `done` is shown as a number of bytes.
-  void update(std::uint64_t done, std::uint64_t total);
+  /// What to call with the work done and its total. With a total of 0, `done` is shown as bytes.
+  std::function<void(std::uint64_t done, std::uint64_t total)> updater() {
+    return [this](std::uint64_t done, std::uint64_t total) { update(done, total); };
+  }
   /// Wipes the bar, so that a line can be written; the next update draws it again.
   void clear();
 
  private:
+  void update(std::uint64_t done, std::uint64_t total);
+
   std::string label_;
   bool enabled_;
   bool shown_ = false;

@@ -1,6 +1,6 @@
 #include <chrono>
-#include <filesystem>
 
+#include "afterglow/base/dates.h"
 #include "afterglow/base/error.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
@@ -12,6 +12,7 @@
 #include "console.h"
 #include "loading.h"
 #include "progress_bar.h"
+#include "redaction.h"
 
 namespace afterglow::cli {
 namespace {
@@ -22,16 +23,9 @@ std::optional<model::Millis> day_start(const Arguments& arguments, std::string_v
   namespace chrono = std::chrono;
   const std::optional<std::string> text = arguments.value(flag);
   if (!text) return std::nullopt;
-  const auto number = [&](std::size_t at, std::size_t length) {
-    return static_cast<int>(parse_integer(text->substr(at, length)).value_or(0));
-  };
-  if (matches_glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]", *text)) {
-    const chrono::year_month_day day = chrono::year(number(0, 4)) / number(5, 2) / number(8, 2);
-    const chrono::milliseconds moment =
-        chrono::sys_days(day).time_since_epoch() + chrono::days(later);
-    if (day.ok()) return moment.count();
-  }
-  throw Error("--{} takes a date such as 2024-01-31, not '{}'", flag, *text);
+  const std::optional<chrono::sys_days> day = parse_date(*text);
+  if (!day) throw Error("--{} takes a date such as 2024-01-31, not '{}'", flag, *text);
+  return chrono::milliseconds(day->time_since_epoch() + chrono::days(later)).count();
 }
 
 fleet::SurveyOptions survey_options(const Arguments& arguments, const Toml& config) {
@@ -88,9 +82,8 @@ std::string render_fleet(const Arguments& arguments, const fleet::Survey& survey
 }
 
 Exit run_report(const Arguments& arguments) {
-  const std::string output = arguments.value("output").value_or("-");
-  if (output == "-" || output.empty())
-    throw Error("report needs --output DIR, the folder to write");
+  const std::string output = arguments.output().value_or("");
+  if (output.empty()) throw Error("report needs --output DIR, the folder to write");
   const Toml config = load_config(arguments);
   fleet::SurveyOptions options = survey_options(arguments, config);
   const analysis::Options analysis = analysis::load_options(config, arguments.values("rules"));
@@ -103,7 +96,7 @@ Exit run_report(const Arguments& arguments) {
 
   fleet::ReportFolder folder(output);
   ProgressBar bar("Reading");
-  options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
+  options.progress = bar.updater();
   const fleet::Survey survey = fleet::survey(std::move(inputs), analysis, options, folder);
   bar.clear();
   const fleet::Overview overview = fleet::overview_of(survey, sim::load_prices(config), deadlines);

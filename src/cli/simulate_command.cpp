@@ -32,11 +32,7 @@ sim::SavedScenario read_question(const Arguments& arguments) {
                   sim::kMostInputScale, *factor);
     }
   }
-  for (const std::string& setting : arguments.values("conf")) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) throw Error("--conf takes KEY=VALUE, not '{}'", setting);
-    scenario.conf[std::string(trim(setting.substr(0, equals)))] = trim(setting.substr(equals + 1));
-  }
+  for (const auto& [key, value] : arguments.pairs("conf")) scenario.conf[key] = value;
   return question;
 }
 

@@ -35,7 +35,7 @@ Exit run_tune(const Arguments& arguments) {
   load_history(arguments, config, analysis::Times::kOfUsualRun, nullptr, facts,
                request.deadline_ms);
   ProgressBar bar("Trying cluster sizes");
-  request.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
+  request.progress = bar.updater();
   const analysis::Tuning tuning = analysis::tune(facts, request);
   bar.clear();
   emit(arguments, arguments.format() == "json"

@@ -55,12 +55,12 @@ class Producers {
   std::optional<int> of(int parent, const model::Stage& child) const {
     const auto ran = first_submitted_.find(parent);
     if (ran != first_submitted_.end() && ran->second <= child.submitted) return parent;
-    if (const std::optional<int> earlier = twin(parent)) return earlier;
+    if (const std::optional<int> earlier = same_rdd_stage(parent)) return earlier;
     return ran != first_submitted_.end() ? std::optional(parent) : std::nullopt;
   }
 
  private:
-  std::optional<int> twin(int parent) const {
+  std::optional<int> same_rdd_stage(int parent) const {
     const auto listed = unlinked_.listed_stages.find(parent);
     if (listed == unlinked_.listed_stages.end()) return std::nullopt;
     const auto after = by_rdd_.lower_bound({listed->second.rdd_id, parent});

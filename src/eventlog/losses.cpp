@@ -16,7 +16,7 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return format_count(static_cast<double>(count), noun);
 }
 
-void lose(UnlinkedRun& unlinked, std::string warning) {
+void report_loss(UnlinkedRun& unlinked, std::string warning) {
   unlinked.run.input.complete = false;
   unlinked.run.input.warnings.push_back(std::move(warning));
 }
@@ -78,31 +78,36 @@ bool cluster_was_terminated(const UnlinkedRun& unlinked) {
 
 void report_application(UnlinkedRun& unlinked) {
   if (!unlinked.has_start) {
-    lose(unlinked,
-         "the log has no application start, so its beginning may be missing; the duration is an "
-         "estimate");
+    report_loss(
+        unlinked,
+        "the log has no application start, so its beginning may be missing; the duration is an "
+        "estimate");
   }
   const Gaps open = missing_ends(unlinked);
   unlinked.run.input.lacks_end =
       !unlinked.run.application.ended && (open.jobs > 0 || !cluster_was_terminated(unlinked));
   if (unlinked.mixes_runs) {
-    lose(unlinked,
-         "the log mixes the events of more than one run, so its duration and totals are not those "
-         "of any one run; give one run at a time");
+    report_loss(
+        unlinked,
+        "the log mixes the events of more than one run, so its duration and totals are not those "
+        "of any one run; give one run at a time");
   } else if (unlinked.run.input.lacks_end) {
-    lose(unlinked,
-         "the log has no application end: it was cut short, or the application was still running "
-         "or was "
-         "killed; the duration is an estimate and totals are lower bounds");
+    report_loss(
+        unlinked,
+        "the log has no application end: it was cut short, or the application was still running "
+        "or was "
+        "killed; the duration is an estimate and totals are lower bounds");
   } else if (!open.text().empty()) {
-    lose(unlinked, fmt::format("the log has no end event for {}, so some durations are estimates",
-                               open.text()));
+    report_loss(unlinked,
+                fmt::format("the log has no end event for {}, so some durations are estimates",
+                            open.text()));
   }
   if (!unlinked.rollovers.empty()) {
     const std::int64_t lost = *unlinked.rollovers.rbegin() + 1 - std::ssize(unlinked.rollovers);
     if (lost > 0) {
-      lose(unlinked, fmt::format("this rolled Databricks log lacks {}; totals are lower bounds",
-                                 counted(lost, "part")));
+      report_loss(unlinked,
+                  fmt::format("this rolled Databricks log lacks {}; totals are lower bounds",
+                              counted(lost, "part")));
     }
   }
 }
@@ -124,11 +129,11 @@ void report_unreported_tasks(UnlinkedRun& unlinked) {
     ++stages;
   }
   if (missing == 0) return;
-  lose(unlinked,
-       fmt::format("the log lacks the end of {} of the {} in finished stages ({} affected): "
-                   "events were dropped, so task totals are lower bounds",
-                   format_count(static_cast<double>(missing)), counted(declared, "task"),
-                   counted(stages, "stage")));
+  report_loss(unlinked,
+              fmt::format("the log lacks the end of {} of the {} in finished stages ({} affected): "
+                          "events were dropped, so task totals are lower bounds",
+                          format_count(static_cast<double>(missing)), counted(declared, "task"),
+                          counted(stages, "stage")));
 }
 
 /// A job's own stage has the highest id. It is skipped only if another ran the same RDD.
@@ -147,9 +152,10 @@ void report_unreported_stages(UnlinkedRun& unlinked) {
     jobs += !rdds_run.contains(own->second.rdd_id);
   }
   if (jobs > 0) {
-    lose(unlinked,
-         fmt::format("the log lacks the stages of {} that succeeded; totals are lower bounds",
-                     counted(jobs, "job")));
+    report_loss(
+        unlinked,
+        fmt::format("the log lacks the stages of {} that succeeded; totals are lower bounds",
+                    counted(jobs, "job")));
   }
 }
 
@@ -158,20 +164,22 @@ void report_unreported_stages(UnlinkedRun& unlinked) {
 void report_losses(UnlinkedRun& unlinked) {
   report_application(unlinked);
   if (const std::string gaps = missing_starts(unlinked).text(); !gaps.empty()) {
-    lose(unlinked,
-         fmt::format("the log has no start event for {}; events are missing, so totals may be "
-                     "lower bounds",
-                     gaps));
+    report_loss(
+        unlinked,
+        fmt::format("the log has no start event for {}; events are missing, so totals may be "
+                    "lower bounds",
+                    gaps));
   }
   report_unreported_tasks(unlinked);
   report_unreported_stages(unlinked);
   const auto unreadable = std::ranges::count_if(
       unlinked.executions, [](const auto& entry) { return entry.second.plan_unreadable; });
   if (unreadable > 0) {
-    lose(unlinked,
-         fmt::format("the plan was skipped for {}: it is damaged, or deeper than the limit of {} "
-                     "levels",
-                     counted(unreadable, "SQL execution"), plan::kMaxPlanDepth));
+    report_loss(
+        unlinked,
+        fmt::format("the plan was skipped for {}: it is damaged, or deeper than the limit of {} "
+                    "levels",
+                    counted(unreadable, "SQL execution"), plan::kMaxPlanDepth));
   }
   std::vector<std::string>& warnings = unlinked.run.input.warnings;
   if (unlinked.repeated_task_ends > 0) {

@@ -126,13 +126,13 @@ void keep_part(model::Run& run, const PartPath& part) {
   const PartSpan span = span_of_work(run);
   settle_end(run, span);
   keep_time(run, span);
-  const auto beside = std::ranges::count_if(
+  const auto overlapping = std::ranges::count_if(
       others, [&](PartSpan other) { return other.start < span.end && other.end > span.start; });
-  if (beside > 0) {
+  if (overlapping > 0) {
     run.input.warnings.push_back(
         fmt::format("the cluster also ran {} of other owners at the same time; the cores that "
                     "those used look idle here",
-                    format_count(static_cast<double>(beside), "job")));
+                    format_count(static_cast<double>(overlapping), "job")));
   }
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
-#include <chrono>
 
+#include "afterglow/base/dates.h"
 #include "afterglow/base/text.h"
 #include "emptied_plans.h"
 #include "event_readers.h"
@@ -15,9 +15,9 @@ Millis parse_timestamp(std::string_view text) {
   const auto part = [&](std::size_t at, std::size_t size) {
     return static_cast<int>(parse_integer(text.substr(at, size)).value_or(0));
   };
-  const auto date = std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
-  if (!date.ok()) return 0;
-  const Millis days = std::chrono::sys_days(date).time_since_epoch().count();
+  const auto date = parse_date(text.substr(0, 10));
+  if (!date) return 0;
+  const Millis days = date->time_since_epoch().count();
   const Millis seconds = ((days * 24 + part(11, 2)) * 60 + part(14, 2)) * 60 + part(17, 2);
   const Millis moment = seconds * 1000 + part(20, 3);
   return moment > 0 && moment <= kMaxMoment ? moment : 0;

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "afterglow/base/words.h"
 #include "event_readers.h"
 
 // Each chain of keys is in the order of Spark's output.
@@ -19,10 +20,6 @@ model::Locality locality_of(Key word) {
 bool is_kept_by_task(Key name) {
   return name == "number of output rows" || name == "records read" || name == "local bytes read" ||
          name == "remote bytes read";
-}
-
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
 /// A value as it is spelled in the line; of an object or an array, only the first bracket.
@@ -67,7 +64,7 @@ class TaskReader {
   TaskLine::Position keep_number(std::string_view spelled, std::int64_t number) {
     const TaskLine::Position position = task_.values.numbers.size();
     task_.values.numbers.push_back(number);
-    const bool varies = is_digits(spelled);
+    const bool varies = words::consists_of(spelled, words::is_digit);
     task_.marks.push_back(
         {varies ? LineMark::Kind::kNumber : LineMark::Kind::kFixed, spelled, position});
     return position;

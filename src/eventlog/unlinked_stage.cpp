@@ -1,9 +1,9 @@
 #include "unlinked_stage.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
+#include "afterglow/base/pairing.h"
 #include "bounds.h"
 
 namespace afterglow::eventlog {
@@ -164,8 +164,7 @@ std::size_t UnlinkedStage::place_metric(std::int64_t accumulator_id, std::size_t
 }
 
 void UnlinkedStage::sort_tasks() {
-  std::vector<std::size_t> order(stage.tasks.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = positions(stage.tasks.size());
   std::ranges::sort(order, {}, [&](std::size_t position) { return stage.tasks[position].id; });
   stage.tasks = reordered(stage.tasks, order);
   for (model::StageMetric& metric : stage.metrics) {

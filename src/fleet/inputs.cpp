@@ -102,6 +102,11 @@ Summary unreadable_input(std::string source, std::string_view problem,
           .problem = redact != nullptr ? redact::redact_message(masked, *redact) : masked};
 }
 
+Summary unreadable_log(const FoundLog& log, const std::exception& error,
+                       const redact::StandIns* redact) {
+  return unreadable_input(log.source, replace_all(error.what(), log.run.name + ": ", ""), redact);
+}
+
 void mask_summary(Summary& summary) {
   const auto mask = [](auto&... texts) { ((texts = mask_secrets(std::move(texts))), ...); };
   mask(summary.problem);

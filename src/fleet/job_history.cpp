@@ -31,7 +31,8 @@ struct PossibleRun {
 };
 
 /// A folder of logs holds every job of the cluster, and their first lines tell which is which.
-PossibleRun peek_at(const FoundLog& log, const HistoryOptions& options, const RunSummary& own) {
+PossibleRun read_start_of(const FoundLog& log, const HistoryOptions& options,
+                          const RunSummary& own) {
   constexpr std::size_t kHeadBytes = 512 * kKiB;
   PossibleRun run{.name = own.name, .start = own.start_time, .log = &log};
   if (log.run.bytes == 0 || log.run.name == "-") return run;
@@ -70,9 +71,7 @@ void read_logs(std::vector<PossibleRun>& runs, const HistoryOptions& options) {
         runs[i].summary =
             analyzer ? summarise(analyzer->diagnose(facts), facts) : summarise_run(facts);
       } catch (const Error& error) {
-        const std::string problem = replace_all(error.what(), log.run.name + ": ", "");
-        runs[i].problem =
-            log.source + ": " + unreadable_input(log.source, problem, options.redact).problem;
+        runs[i].problem = log.source + ": " + unreadable_log(log, error, options.redact).problem;
       }
       const std::scoped_lock lock(reporting);
       if (options.progress) options.progress(++done, runs.size());
@@ -95,25 +94,6 @@ std::string first_of(const std::vector<std::string>& problems) {
 
 }  // namespace
 
-std::optional<model::Millis> Deadlines::of(const std::string& application) const {
-  for (const auto& [pattern, ms] : by_pattern) {
-    if (matches_glob(pattern, application)) return ms;
-  }
-  return std::nullopt;
-}
-
-Deadlines load_deadlines(const Toml& config) {
-  Deadlines deadlines;
-  const Toml* section = config.find("deadlines");
-  if (section == nullptr) return deadlines;
-  for (const Toml& entry : section->entries()) {
-    const model::Millis ms = parse_duration(entry.text()).value_or(0);
-    if (ms <= 0) entry.fail(R"(a deadline must be a time such as "90s", "20min" or "1.5h")");
-    deadlines.by_pattern.emplace_back(entry.key(), ms);
-  }
-  return deadlines;
-}
-
 history::PastRun past_run_of(const RunSummary& run) {
   history::PastRun past{run.start_time,
                         run.outcome == "succeeded" && run.complete && run.duration_ms > 0,
@@ -133,7 +113,7 @@ LoadedHistory load_history(const std::vector<std::string>& paths, const facts::F
   std::vector<std::string> problems;
   std::vector<PossibleRun> possible;
   possible.reserve(inputs.logs.size() + inputs.summaries.size());
-  for (const FoundLog& log : inputs.logs) possible.push_back(peek_at(log, options, own));
+  for (const FoundLog& log : inputs.logs) possible.push_back(read_start_of(log, options, own));
   for (Summary& summary : inputs.summaries) {
     if (!summary.run) {
       problems.push_back(summary.source + ": " + summary.problem);
@@ -173,14 +153,14 @@ LoadedHistory load_history(const std::vector<std::string>& paths, const facts::F
   const auto place_of = [](const RunSummary& run) {
     return std::pair(run.start_time, identity_of(run));
   };
-  const history::PastRun& in_hand = runs.emplace(place_of(own), past_run_of(own)).first->second;
+  const history::PastRun& current = runs.emplace(place_of(own), past_run_of(own)).first->second;
   for (const PossibleRun& run : possible) {
     if (!run.problem.empty()) problems.push_back(run.problem);
     if (!run.summary || runs.size() > kMostRunsRead || runs.contains(place_of(*run.summary)))
       continue;
     try {
       history::PastRun past = past_run_of(*run.summary);
-      if (is_named(run.summary->name) || history::do_the_same_work(in_hand.profile, past.profile))
+      if (is_named(run.summary->name) || history::do_the_same_work(current.profile, past.profile))
         runs.emplace(place_of(*run.summary), std::move(past));
     } catch (const Error& error) {
       problems.push_back(fmt::format("the summary of {}: {}", run.summary->id, error.what()));

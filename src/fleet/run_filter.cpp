@@ -28,7 +28,7 @@ std::string RunFilter::reason_against(const RunSummary& run) const {
   return "";
 }
 
-bool RunFilter::upholds(std::string_view reason) const {
+bool RunFilter::still_excludes(std::string_view reason) const {
   const model::Millis bound = parse_integer(reason.substr(reason.find(':') + 1)).value_or(0);
   if (reason.starts_with("before:")) return since && *since >= bound;
   if (reason.starts_with("from:")) return until && *until <= bound;

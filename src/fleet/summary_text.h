@@ -4,13 +4,12 @@
 #include <cstdint>
 #include <string>
 
+#include "afterglow/history/record_fields.h"
+
 namespace afterglow::fleet {
 
-/// Figures and their sums stay within this, so that none overflows and any JSON reader keeps them.
-inline constexpr std::int64_t kLargestFigure = std::int64_t{1} << 53U;
-
 inline std::int64_t as_figure(std::int64_t number) {
-  return std::clamp(number, -kLargestFigure, kLargestFigure);
+  return std::clamp(number, -history::kLargestFigure, history::kLargestFigure);
 }
 
 inline std::int64_t add_figures(std::int64_t a, std::int64_t b) {

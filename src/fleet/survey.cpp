@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <thread>
 #include <tuple>
 #include <utility>
 
@@ -126,7 +125,8 @@ class Surveyor {
       const bool piped = log.run.bytes == 0 || log.run.name == "-";
       const std::string* line = piped ? nullptr : cache_.find(stamp_of(log));
       const bool left_out = line != nullptr && line->starts_with('-');
-      if (line == nullptr || (left_out && !options_.filter.upholds(split(*line, ' ').back()))) {
+      if (line == nullptr ||
+          (left_out && !options_.filter.still_excludes(split(*line, ' ').back()))) {
         pending.push_back(&log);
         continue;
       }
@@ -157,9 +157,7 @@ class Surveyor {
 
   void read_all(const std::vector<const FoundLog*>& pending) {
     if (pending.empty()) return;
-    const unsigned threads =
-        std::max(1U, options_.load.threads > 0 ? options_.load.threads
-                                               : std::thread::hardware_concurrency());
+    const unsigned threads = thread_count(options_.load.threads);
     std::uint64_t total = 0;
     std::uint64_t done = 0;
     for (const FoundLog* log : pending) total += log->run.bytes;
@@ -201,8 +199,7 @@ class Surveyor {
     } catch (const std::bad_alloc&) {
       return {unreadable_input(log.source, "out of memory", options_.redact)};
     } catch (const std::exception& error) {
-      const std::string problem = replace_all(error.what(), log.run.name + ": ", "");
-      return {unreadable_input(log.source, problem, options_.redact)};
+      return {unreadable_log(log, error, options_.redact)};
     }
   }
 

@@ -39,7 +39,7 @@ void excuse_applied_fixes(std::vector<QueryResult>& queries,
                           const std::vector<NotedFinding>& production) {
   using enum plandiff::ChangeKind;
   using plandiff::Excuse;
-  static const std::vector<std::pair<std::string_view, Kind>> kPrices = {
+  static const std::vector<std::pair<std::string_view, Kind>> kCostsOfFixes = {
       {"partitioning.", kExchangeAdded},
       {"small-files.", kExchangeAdded},
       {"skew.", kExchangeAdded},
@@ -61,14 +61,14 @@ void excuse_applied_fixes(std::vector<QueryResult>& queries,
   }
   for (QueryResult& query : queries) {
     for (Judged& judged : query.changes) {
-      const auto is_price_of = [&](const std::string& rule) {
+      const auto is_cost_of = [&](const std::string& rule) {
         return judged.change.excuse <= Excuse::kUnsure &&
-               std::ranges::any_of(kPrices, [&](const auto& price) {
+               std::ranges::any_of(kCostsOfFixes, [&](const auto& price) {
                  return rule.starts_with(price.first) && judged.change.is(price.second);
                });
       };
       for (const NotedFinding& finding : production) {
-        if (finding.severity >= Severity::kWarning && is_price_of(finding.rule))
+        if (finding.severity >= Severity::kWarning && is_cost_of(finding.rule))
           judged.change.excuse_as(
               Excuse::kUnsure,
               fmt::format("This is fine if it fixes the production run's finding {}.",
@@ -85,7 +85,7 @@ void excuse_applied_fixes(std::vector<QueryResult>& queries,
             Excuse::kUnsure,
             fmt::format("But the finding {} is gone, and the run is faster.", fixed.front()));
       for (const std::string& rule : fixed) {
-        if (is_price_of(rule))
+        if (is_cost_of(rule))
           judged.change.excuse_as(Excuse::kTradeOff,
                                   fmt::format("With this change, the finding {} is gone.", rule));
       }

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -80,8 +79,6 @@ void read_measurements(std::vector<history::RecordReader> entries, std::vector<Q
   }
 }
 
-}  // namespace
-
 std::vector<Query> parse_baseline(std::string_view text, const std::string& file) {
   std::int64_t version = 0;
   try {
@@ -113,6 +110,8 @@ std::vector<Query> parse_baseline(std::string_view text, const std::string& file
         file, error.what());
   }
 }
+
+}  // namespace
 
 bool is_baseline(const std::string& path) { return has_baseline_mark(head_of(path)); }
 

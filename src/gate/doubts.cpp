@@ -24,7 +24,7 @@ struct QueryGroup {
   bool still_writes = false;
 };
 
-void question(QueryResult& query) {
+void mark_unsure(QueryResult& query) {
   for (Judged& judged : query.changes) {
     if (judged.change.is(RunChange::kQueryRemoved))
       judged.change.excuse_as(plandiff::Excuse::kUnsure,
@@ -33,13 +33,13 @@ void question(QueryResult& query) {
 }
 
 /// Dropping a count() is a common fix, but a run of which little else is left has stopped.
-void question_log(const QueryGroup& log) {
-  const auto works = [](const QueryResult* query) { return !only_looks(*query->before); };
+void mark_unsure_in_log(const QueryGroup& log) {
+  const auto works = [](const QueryResult* query) { return !only_counts_or_shows(*query->before); };
   const bool mostly_gone = log.removed.size() > log.matched + log.added && !log.still_writes;
   if (!mostly_gone && std::cmp_less_equal(std::ranges::count_if(log.removed, works), log.added))
     return;
   for (QueryResult* query : log.removed) {
-    if (mostly_gone || works(query)) question(*query);
+    if (mostly_gone || works(query)) mark_unsure(*query);
   }
 }
 
@@ -108,8 +108,8 @@ bool compared_anything(const Result& result, bool plans) {
   });
 }
 
-void add_idle_checks(const Snapshot* baseline, const Snapshot& candidate, const Policy& policy,
-                     std::vector<std::string>& doubts) {
+void add_unapplied_checks(const Snapshot* baseline, const Snapshot& candidate, const Policy& policy,
+                          std::vector<std::string>& doubts) {
   for (const Expectation& expectation : policy.expectations) {
     const auto applies = [&](const Query& query) { return expectation.applies_to(query); };
     // The candidate may be only some of the baseline's queries.
@@ -128,7 +128,7 @@ void add_idle_checks(const Snapshot* baseline, const Snapshot& candidate, const 
 
 }  // namespace
 
-void question_removals(std::vector<QueryResult>& queries, const Snapshot& candidate) {
+void mark_unsure_removals(std::vector<QueryResult>& queries, const Snapshot& candidate) {
   std::set<std::string> logs;
   std::map<std::string, std::string> new_names;
   for (const QueryResult& query : queries) {
@@ -166,13 +166,13 @@ void question_removals(std::vector<QueryResult>& queries, const Snapshot& candid
       group->still_writes |= own.shape.front().as<plandiff::WriteStep>() != nullptr;
     }
   }
-  for (const auto& [name, log] : of_logs) question_log(log);
+  for (const auto& [name, log] : of_logs) mark_unsure_in_log(log);
   for (const auto& [name, file] : of_files) {
     if (file.matched == 0 || file.removed.size() <= file.added) continue;
-    for (QueryResult* query : file.removed) question(*query);
+    for (QueryResult* query : file.removed) mark_unsure(*query);
   }
   if (!candidate.whole || others.removed.size() <= others.matched + 2 * others.added) return;
-  for (QueryResult* query : others.removed) question(*query);
+  for (QueryResult* query : others.removed) mark_unsure(*query);
 }
 
 std::vector<std::string> doubts_about(const Result& result, const Snapshot* baseline,
@@ -180,7 +180,7 @@ std::vector<std::string> doubts_about(const Result& result, const Snapshot* base
   std::vector<std::string> doubts = candidate.gaps;
   if (failed_jobs(&candidate) > failed_jobs(baseline))
     doubts.emplace_back("jobs failed in the candidate, so it did not do all its work");
-  add_idle_checks(baseline, candidate, policy, doubts);
+  add_unapplied_checks(baseline, candidate, policy, doubts);
   if (baseline == nullptr) return doubts;
   for (const std::string& gap : baseline->gaps) {
     if (std::ranges::find(candidate.gaps, gap) == candidate.gaps.end()) doubts.push_back(gap);

@@ -1,6 +1,5 @@
 #include "afterglow/gate/finding_changes.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -23,13 +22,14 @@ std::vector<const Finding*> findings_only_in(const analysis::Diagnosis& one,
   }
   std::vector<const Finding*> only;
   for (const Finding* finding : one.listed()) {
-    const Finding* twin = by_id[finding->id];
+    const Finding* counterpart = by_id[finding->id];
     if (std::vector<const Finding*>& spare = renamed[finding->rule];
-        twin == nullptr && !spare.empty()) {
-      twin = spare.back();
+        counterpart == nullptr && !spare.empty()) {
+      counterpart = spare.back();
       spare.pop_back();
     }
-    if (twin == nullptr || (twin->minor && finding->severity > analysis::Severity::kInfo))
+    if (counterpart == nullptr ||
+        (counterpart->minor && finding->severity > analysis::Severity::kInfo))
       only.push_back(finding);
   }
   return only;

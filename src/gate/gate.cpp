@@ -127,7 +127,7 @@ std::vector<Change> pair_changes(const Query& before, const Query& after,
   // Many runs of one query are a loop, which may have been cut short.
   const bool same_plan = plandiff::outline(before.shape) == plandiff::outline(after.shape);
   if (after.origin == history::Origin::kLog && same_plan && !after.streaming &&
-      !only_looks(after) && 2 * after.repeats < before.repeats) {
+      !only_counts_or_shows(after) && 2 * after.repeats < before.repeats) {
     changes.push_back(listed_query(
         RunChange::kQueryRemoved, after,
         fmt::format("ran {} instead of {}", format_count(after.repeats, "time"), before.repeats)));
@@ -163,11 +163,11 @@ void compare_with(const Snapshot& baseline, const Snapshot& candidate, const Pol
   }
   if (!baseline_is_cut) add_job_changes(queries);
   excuse_applied_fixes(queries, baseline.production_findings);
-  question_removals(queries, candidate);
+  mark_unsure_removals(queries, candidate);
 }
 
-void check_alone(const Snapshot& candidate, const Policy& policy,
-                 std::vector<QueryResult>& queries) {
+void check_expectations_and_limits(const Snapshot& candidate, const Policy& policy,
+                                   std::vector<QueryResult>& queries) {
   for (const Query& query : candidate.queries) {
     std::vector<Change> changes;
     for (const Expectation& expectation : policy.expectations) {
@@ -229,7 +229,7 @@ Result judge(const Snapshot* baseline, const Snapshot& candidate, const Policy& 
   } else {
     for (const Query& query : candidate.queries) result.queries.push_back({nullptr, &query});
   }
-  check_alone(candidate, policy, result.queries);
+  check_expectations_and_limits(candidate, policy, result.queries);
   apply_policy(result, policy, today);
   result.doubts = doubts_about(result, baseline, candidate, policy);
   if (!result.doubts.empty()) result.verdict = Verdict::kInconclusive;

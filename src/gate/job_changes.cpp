@@ -95,8 +95,8 @@ void add_lost_caches(const std::vector<QueryResult*>& job) {
 }
 
 /// A new count() or show() of data that the job already computed.
-void add_looks(const std::vector<QueryResult*>& job) {
-  std::int64_t more_looks = 0;
+void add_new_counts(const std::vector<QueryResult*>& job) {
+  std::int64_t more_counts = 0;
   Names tables;
   Names tests;
   for (const QueryResult* query : job) {
@@ -104,12 +104,12 @@ void add_looks(const std::vector<QueryResult*>& job) {
       tables = unite(tables, plandiff::tables_of(query->before->shape));
       tests = unite(tests, tested_columns(query->before->shape));
     }
-    if ((query->before == nullptr) != (query->after == nullptr) && only_looks(query->query()) &&
-        !query->query().by_test())
-      more_looks += query->before == nullptr ? 1 : -1;
+    if ((query->before == nullptr) != (query->after == nullptr) &&
+        only_counts_or_shows(query->query()) && !query->query().by_test())
+      more_counts += query->before == nullptr ? 1 : -1;
   }
   for (QueryResult* query : job) {
-    if (more_looks <= 0 || query->before != nullptr || !only_looks(*query->after) ||
+    if (more_counts <= 0 || query->before != nullptr || !only_counts_or_shows(*query->after) ||
         query->after->by_test())
       continue;
     const CacheUse use(query->after->shape);
@@ -145,7 +145,7 @@ void add_repeats(const std::vector<QueryResult*>& job) {
          .message = fmt::format("This query, which reads {}, now runs {} instead of {}",
                                 spoken(use.read), format_count(after.repeats, "time"),
                                 runs.mapped() == 1 ? "once" : format_count(runs.mapped())),
-         .fix = only_looks(after)
+         .fix = only_counts_or_shows(after)
                     ? std::string(kActionFix)
                     : "Do the work in one query in place of a loop, or cache what the runs share."},
         RunChange::kActionAdded};
@@ -158,7 +158,7 @@ void add_repeats(const std::vector<QueryResult*>& job) {
 
 }  // namespace
 
-bool only_looks(const Query& query) {
+bool only_counts_or_shows(const Query& query) {
   if (!query.has_plan() || query.shape.front().as<plandiff::WriteStep>() != nullptr) return false;
   const auto* totals = query.shape.front().as<plandiff::AggregateStep>();
   if (totals != nullptr && totals->keys.empty() && subtract(totals->metrics, {"count()"}).empty())
@@ -188,7 +188,7 @@ void add_job_changes(std::vector<QueryResult>& queries) {
     if (name.empty()) continue;
     settle_unsure(job);
     add_lost_caches(job);
-    add_looks(job);
+    add_new_counts(job);
     add_repeats(job);
   }
 }

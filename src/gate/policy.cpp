@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <cmath>
 
+#include "afterglow/base/dates.h"
 #include "afterglow/base/error.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
@@ -63,7 +62,7 @@ void read_budget(const Toml& value, std::vector<Budget>& budgets) {
   value.allow_only({"growth", "noise"});
   if (const Toml* growth = value.find("growth")) {
     budget->growth = growth->number();
-    if (!std::isfinite(budget->growth) || budget->growth < 0)
+    if (budget->growth < 0)
       growth->fail("growth must be a fraction of 0 or more, such as 0.5 for 50%");
   }
   if (const Toml* noise = value.find("noise")) budget->noise = read_noise(*noise, budget->unit);
@@ -83,7 +82,7 @@ Waiver read_waiver(const Toml& value) {
                            [&](const char* key) { return value.find(key) != nullptr; })) {
     value.fail("a waiver needs a query, a kind, a table or a check");
   }
-  if (value.find("expires") != nullptr && !is_date(waiver.expires)) {
+  if (value.find("expires") != nullptr && !parse_date(waiver.expires)) {
     value.require("expires").fail("expires must be a date, such as 2030-01-31");
   }
   if (std::ranges::none_of(kind_ids(),
@@ -106,15 +105,6 @@ Check read_check(const Toml& entry, const Rest&... rest) {
 }  // namespace
 
 std::string_view to_string(Level level) { return kLevelNames[static_cast<std::size_t>(level)]; }
-
-bool is_date(std::string_view text) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-' || std::ranges::count(text, '-') != 2)
-    return false;
-  const auto part = [&](std::size_t at, std::size_t length) {
-    return static_cast<int>(parse_integer(text.substr(at, length)).value_or(0));
-  };
-  return part(0, 4) > 0 && (std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2)).ok();
-}
 
 bool Waiver::covers(const std::string& query_name, const Change& change) const {
   const auto fits = [](const std::string& pattern, const std::string& text) {

@@ -120,7 +120,7 @@ class ArchiveReader {
   std::unique_ptr<archive, int (*)(archive*)> handle_ = {archive_read_new(), archive_read_free};
 };
 
-/// A member's path without "./" steps, or "" for clutter.
+/// A member's path without "./" steps, or "" for a stray file.
 std::string member_path(archive_entry* entry) {
   const char* path = archive_entry_pathname(entry);
   if (path == nullptr) path = archive_entry_pathname_utf8(entry);
@@ -128,7 +128,7 @@ std::string member_path(archive_entry* entry) {
   std::string result;
   for (const std::string_view step : split(spelled, '/')) {
     if (step.empty() || step == "." || step == "..") continue;
-    if (is_clutter(step)) return {};
+    if (is_stray_file(step)) return {};
     result.append("/").append(step);
   }
   return result;

@@ -101,8 +101,8 @@ std::vector<Source> group_files(std::vector<File> files) {
     const std::string_view name = last_step(file.name);
     std::optional<PartName> part = parse_part_name(name);
     // A text that only happens to have such a name, such as eventlog.txt.
-    const bool stranger = part && part->application.empty() && file.content == Content::kText;
-    if (!part || stranger) {
+    const bool unrelated = part && part->application.empty() && file.content == Content::kText;
+    if (!part || unrelated) {
       sources.push_back(single_source(std::move(file)));
       continue;
     }

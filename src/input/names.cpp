@@ -39,7 +39,7 @@ std::optional<PartName> databricks_part(std::string_view stamp) {
 
 }  // namespace
 
-bool is_clutter(std::string_view name) {
+bool is_stray_file(std::string_view name) {
   for (const std::string_view known : {"__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini"}) {
     if (name == known) return true;
   }

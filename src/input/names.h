@@ -8,7 +8,7 @@
 namespace afterglow::input {
 
 /// Whether a file or folder is one that Hadoop, macOS, Windows or an object store leaves behind.
-bool is_clutter(std::string_view name);
+bool is_stray_file(std::string_view name);
 
 /// What a file's name says about its place in a log of several files.
 struct PartName {

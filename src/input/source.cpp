@@ -52,7 +52,7 @@ class Finder {
     if (!seen_.insert(fs::canonical(folder, error)).second && !error) return;
     std::vector<fs::path> paths;
     for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
-      if (!is_clutter(it->path().filename().string())) paths.push_back(it->path());
+      if (!is_stray_file(it->path().filename().string())) paths.push_back(it->path());
     }
     if (error) {
       sources_.push_back(unreadable_source(folder.string(), error.message()));

@@ -166,7 +166,7 @@ inline constexpr Estimate kOverlapFill{0.6, 0.85, 1};
 /// A host whose tasks take this many times the others' is slow.
 inline constexpr double kSlowHost = 1.3;
 /// Factors on the time of a normal task.
-inline constexpr Estimate kMendedHostTime{2.5, 1.1, 1};
+inline constexpr Estimate kFixedHostTime{2.5, 1.1, 1};
 inline constexpr Estimate kSpeculativeCopyTime{2, 1.2, 1};
 /// The share of work that is added to a task that runs away from its data.
 inline constexpr Estimate kRemoteRead{0.3, 0.05, 0};

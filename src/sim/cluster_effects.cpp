@@ -30,7 +30,7 @@ void fix_slow_host(const Effect& effect, Changes& changes) {
     edit.cut_each([&](const model::Task& task, double work) {
       const auto pace = paces.find(edit.facts().run().executors[task.executor].host);
       if (pace == paces.end() || pace->second.slowness < assumed::kSlowHost) return 0.0;
-      return work * std::max(0.0, 1 - edit.pick(assumed::kMendedHostTime) / pace->second.slowness);
+      return work * std::max(0.0, 1 - edit.pick(assumed::kFixedHostTime) / pace->second.slowness);
     });
   });
 }
@@ -61,13 +61,12 @@ void remove_locality_wait(const Effect& effect, Changes& changes) {
   changes.edit(effect, [](StageEdit& edit) {
     edit.longest_wait_ms = 0;
     edit.moves_warm_up = true;
-    edit.cut_each(
-        [&](const model::Task&, double work) { return -work * edit.pick(assumed::kRemoteRead); });
+    edit.cut_share(-edit.pick(assumed::kRemoteRead));
   });
 }
 
 void start_executors_early(const Effect& effect, Changes& changes) {
-  const double cut = std::clamp(argument(effect, "cut").value_or(assumed::kLatenessGone), 0.0, 1.0);
+  const double cut = share_argument(effect, "cut", assumed::kLatenessGone);
   changes.assume("In the best case, every executor is ready when the first job starts.");
   changes.cluster.earlier_start = {assumed::kLowOfStatedCut * cut, cut, 1};
 }

@@ -19,6 +19,10 @@ std::optional<int> count_argument(const Effect& effect, const std::string& name)
   return static_cast<int>(std::clamp(std::round(*value), 1.0, kMost));
 }
 
+double share_argument(const Effect& effect, const std::string& name, double absent) {
+  return std::clamp(argument(effect, name).value_or(absent), 0.0, 1.0);
+}
+
 Estimate cut_arguments(const Effect& effect) {
   const auto share = [&](const std::string& name, double absent) {
     return std::clamp(argument(effect, name).value_or(absent), -1000.0, 1.0);

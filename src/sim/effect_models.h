@@ -11,6 +11,8 @@
 namespace afterglow::sim {
 
 std::optional<double> argument(const Effect& effect, const std::string& name);
+/// The argument as a share from 0 to 1.
+double share_argument(const Effect& effect, const std::string& name, double absent);
 /// The argument as a count of tasks, threads or executors: whole, at least one, and bounded.
 std::optional<int> count_argument(const Effect& effect, const std::string& name);
 /// The arguments `cut_low`, `cut` and `cut_high`, in order and none above one.
@@ -21,7 +23,7 @@ void rebalance(const Effect& effect, Changes& changes);
 void split_tasks(const Effect& effect, Changes& changes);
 void repartition(const Effect& effect, Changes& changes);
 /// Makes the edit run its stage's data in this many tasks.
-void run_as(StageEdit& edit, int tasks);
+void run_in_tasks(StageEdit& edit, int tasks);
 
 // work_effects.cpp: less work in the same tasks.
 void remove_spill(const Effect& effect, Changes& changes);
@@ -33,6 +35,8 @@ void fewer_rows(const Effect& effect, Changes& changes);
 void cut_task_time(const Effect& effect, Changes& changes);
 void remove_fetch_wait(const Effect& effect, Changes& changes);
 void remove_stages(const Effect& effect, Changes& changes);
+
+// join_effects.cpp: broadcast joins.
 void remove_shuffle(const Effect& effect, Changes& changes);
 /// Turns the shuffle join in a stage into a broadcast join; `probe` may be null.
 void make_broadcast(Changes& changes, const model::Stage& join, const model::Stage* probe,

@@ -92,7 +92,7 @@ int slots_of(const model::Run& run, const model::Executor& executor) {
   return static_cast<int>(std::clamp<double>(slots, 1, kMostCores));
 }
 
-bool sat_out_a_backlog(const Executor& executor, const std::vector<Interval>& backlogs) {
+bool was_idle_in_backlog(const Executor& executor, const std::vector<Interval>& backlogs) {
   auto backlog = std::ranges::upper_bound(backlogs, executor.added, {},
                                           [](const Interval& span) -> double { return span.end; });
   for (; backlog != backlogs.end() && backlog->start < executor.removed; ++backlog) {
@@ -112,11 +112,12 @@ double earliest_opening(const Activities& activities) {
              : 0;
 }
 
-/// Being added does not mean being usable: one that let work wait opens at its first task.
+/// Being added does not mean being usable: one that was idle while tasks waited opens at its first
+/// task.
 double opening_time(const Executor& executor, const Activity& activity,
                     const std::vector<Interval>& backlogs) {
   if (activity.first_launch == kNever) {
-    return sat_out_a_backlog(executor, backlogs) ? kNever : executor.added;
+    return was_idle_in_backlog(executor, backlogs) ? kNever : executor.added;
   }
   const bool late = activity.first_launch - std::max(executor.added, activity.first_offer) >
                         assumed::kPromptLaunchMs ||

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "afterglow/base/statistics.h"
 #include "afterglow/base/text.h"
@@ -61,15 +60,12 @@ void shrink_listings(Changes& changes, const facts::ScanFacts& scan, double targ
 }  // namespace
 
 void read_less(const Effect& effect, Changes& changes) {
-  const auto share = [&](const std::string& name, double absent) {
-    return std::clamp(argument(effect, name).value_or(absent), 0.0, 1.0);
-  };
-  const double keep = share("keep", 1);
-  const Estimate cut =
-      assumed::kScanTimeFollowsData *
-      Estimate{1 - share("keep_high", keep), 1 - keep, 1 - share("keep_low", keep)};
+  const double keep = share_argument(effect, "keep", 1);
+  const double most = share_argument(effect, "keep_high", keep);
+  const double least = share_argument(effect, "keep_low", keep);
+  const Estimate cut = assumed::kScanTimeFollowsData * Estimate{1 - most, 1 - keep, 1 - least};
   // A rule gives a range where the log does not show how much would be read.
-  if (share("keep_high", keep) != share("keep_low", keep)) changes.rely_on(SavingKind::kAssumed);
+  if (most != least) changes.rely_on(SavingKind::kAssumed);
   changes.assume(
       "The estimate shortens the scan in proportion to the data that it no longer reads.");
   changes.edit(effect, [cut](StageEdit& edit) { cut_all_but_shuffle(edit, edit.pick(cut)); });
@@ -95,9 +91,9 @@ void compact_files(const Effect& effect, Changes& changes) {
              opening(assumed::kOpenCostBytes[point]);
     });
     changes.edit(*stage, [cut, files](StageEdit& edit) {
-      edit.cut_each([&](const model::Task&, double work) { return work * edit.pick(cut); });
+      edit.cut_share(edit.pick(cut));
       const int tasks = std::max(files, edit.facts().get<LoggedExecutors>().total_slots());
-      if (tasks < std::ssize(edit.stage().tasks)) run_as(edit, tasks);
+      if (tasks < std::ssize(edit.stage().tasks)) run_in_tasks(edit, tasks);
     });
     if (scan != nullptr) shrink_listings(changes, *scan, files);
   }

@@ -251,13 +251,13 @@ void apply_growth(const Scenario& scenario, Changes& changes) {
                                          .value_or(stage.declared_tasks);
     return [=](StageEdit& edit) {
       if (edit.removed) return;
-      const bool deals_again = grown.tasks != edit.stage().declared_tasks && !edit.reshaped();
-      scale_time(edit, grown.data, deals_again ? tasks_for_data : edit.stage().declared_tasks,
+      const bool repartitions = grown.tasks != edit.stage().declared_tasks && !edit.reshaped();
+      scale_time(edit, grown.data, repartitions ? tasks_for_data : edit.stage().declared_tasks,
                  log_slots, penalty);
       // Tasks that are smaller than before may stop spilling.
       const int as_if = std::min<double>(grown.tasks / grown.data, kMostExecutors);
-      if (scale != 1 && as_if > edit.stage().declared_tasks) follow_memory(edit, as_if);
-      if (deals_again) run_as(edit, grown.tasks);
+      if (scale != 1 && as_if > edit.stage().declared_tasks) adjust_spill(edit, as_if);
+      if (repartitions) run_in_tasks(edit, grown.tasks);
     };
   });
   scale_gaps(scale, changes);

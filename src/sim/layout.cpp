@@ -94,8 +94,8 @@ double shuffle_tasks(const Layout& layout, const Overlay& settings, double paral
   const double merged =
       std::max(1.0, std::floor(target * partitions / layout.bytes - assumed::kCoalescingSlack));
   const double tasks = partitions / merged;
-  const bool crumb = (tasks - std::floor(tasks)) * target < least_bytes.value_or(0);
-  return std::max(1.0, crumb ? std::floor(tasks) : std::ceil(tasks));
+  const bool remainder_is_small = (tasks - std::floor(tasks)) * target < least_bytes.value_or(0);
+  return std::max(1.0, remainder_is_small ? std::floor(tasks) : std::ceil(tasks));
 }
 
 /// As FilePartition.maxSplitBytes.

@@ -5,7 +5,9 @@
 
 #include "afterglow/base/error.h"
 #include "afterglow/base/text.h"
+#include "afterglow/facts/joins.h"
 #include "afterglow/model/settings.h"
+#include "executor_set.h"
 #include "settings_model.h"
 
 namespace afterglow::sim {
@@ -94,8 +96,52 @@ std::string expected_value(ValueType type, const std::string& key, const std::st
   return unless(local_cores(value).has_value(), "local[N], the only master that is modelled");
 }
 
+bool any_speculation_won(const model::Run& run) {
+  return std::ranges::any_of(run.stages, [](const model::Stage& stage) {
+    return std::ranges::any_of(
+        stage.tasks, [](const model::Task& task) { return task.speculative && task.succeeded(); });
+  });
+}
+
+/// Why this log cannot show what a modelled setting would do at this value; empty if it can.
+std::string why_log_cannot_show(const facts::Facts& facts, const std::string& key,
+                                const std::string& value) {
+  const model::Settings logged(facts.run());
+  const double number = model::parse_setting(key, value).value_or(-1);
+  const bool off = lowercase(trim(value)) == "false";
+  std::string why;
+  if (key == kStaticThreshold || key == kAdaptiveThreshold ||
+      (key == "spark.sql.adaptive.enabled" && off)) {
+    for (const facts::JoinFacts& join : facts.get<facts::Joins>().all) {
+      if (off && join.skew_split)
+        why =
+            "AQE split a skewed join, and the log does not show how long it takes without the "
+            "split";
+      if (join.strategy != plan::JoinStrategy::kBroadcastHash || !join.build_side) continue;
+      const facts::JoinInput& built = join.input(*join.build_side);
+      const bool lowers =
+          off || number < logged.number(key).value_or(logged.number(kStaticThreshold).value_or(-1));
+      const bool governed = key == kStaticThreshold || built.shuffle != nullptr;
+      if (lowers && governed && built.bytes.value_or(0) > number) {
+        why = "a broadcast join would become a shuffle join, whose cost the log does not show";
+      }
+    }
+  } else if (key == "spark.speculation" && off && any_speculation_won(facts.run())) {
+    why =
+        "speculative copies finished first, so the log does not show how long their originals "
+        "would take";
+  } else if (key == "spark.locality.wait" && number > logged.number(key).value_or(0)) {
+    why = "the log does not show where each task would have preferred to run";
+  } else if (key.starts_with("spark.dynamicAllocation.") && facts.get<LoggedExecutors>().local &&
+             !off) {
+    why = "a local run has no executors to add or release";
+  }
+  return why.empty() ? why : fmt::format("cannot model {}={}: {}", key, value, why);
+}
+
 /// Why the setting cannot be simulated; empty if it can.
-std::string objection(const facts::Facts& facts, const std::string& key, const std::string& value) {
+std::string why_not_modelled(const facts::Facts& facts, const std::string& key,
+                             const std::string& value) {
   const auto found = value_types().find(key);
   if (found == value_types().end()) {
     const std::string hint = suggestion(key, modelled_settings());
@@ -109,7 +155,7 @@ std::string objection(const facts::Facts& facts, const std::string& key, const s
   if (!model::Settings(facts.run()).exists(key)) {
     return fmt::format("Spark {} has no setting {}", facts.run().application.spark_version, key);
   }
-  return beyond_the_log(facts, key, value);
+  return why_log_cannot_show(facts, key, value);
 }
 
 }  // namespace
@@ -123,14 +169,15 @@ std::vector<std::string> modelled_settings() {
 }
 
 void check_setting(const facts::Facts& facts, const std::string& key, const std::string& value) {
-  if (const std::string why = objection(facts, key, value); !why.empty()) throw Error("{}", why);
+  if (const std::string why = why_not_modelled(facts, key, value); !why.empty())
+    throw Error("{}", why);
 }
 
 model::Properties usable_settings(const facts::Facts& facts, const model::Properties& conf) {
   model::Properties usable = conf;
   std::erase_if(usable, [&](const auto& setting) {
     return !models_setting(setting.first) ||
-           !objection(facts, setting.first, setting.second).empty();
+           !why_not_modelled(facts, setting.first, setting.second).empty();
   });
   return usable;
 }

@@ -14,7 +14,7 @@ namespace afterglow::sim {
 namespace {
 
 /// The jobs of one query, or one job outside any query: the work of one driver thread.
-struct Unit {
+struct JobGroup {
   int jobs_left = 0;
   int last_start = -1;
   int results = -1;  ///< A node that joins its ended jobs, other than those that wrote a shuffle.
@@ -81,13 +81,13 @@ class GraphBuilder {
         graph_.stages.push_back(
             {stage, node, job, executor_set.pool_of(*stage), group, submitted, completed});
         attempts_[stage->id].push_back(node);
-        feeders_.insert(stage->parents.begin(), stage->parents.end());
+        parent_stages_.insert(stage->parents.begin(), stage->parents.end());
       }
       graph_.job_ends.push_back(add_node(NodeKind::kJobEnd, job, end));
     }
   }
 
-  std::int64_t unit_of(int job) const {
+  std::int64_t job_group_of(int job) const {
     const model::Job* logged = period_.jobs[job].job;
     const model::Execution* execution =
         logged != nullptr ? facts_.run().find_execution(logged->sql_id) : nullptr;
@@ -102,21 +102,24 @@ class GraphBuilder {
 
   void note_end(int job) {
     const int end = graph_.job_ends[job];
-    Unit& unit = units_[unit_of(job)];
+    JobGroup& job_group = job_groups_[job_group_of(job)];
     last_ended_ = job;
-    if (--unit.jobs_left == 0) finished_units_.push_back(end);
-    const auto feeds = [&](const model::Stage* stage) { return feeders_.contains(stage->id); };
+    if (--job_group.jobs_left == 0) finished_groups_.push_back(end);
+    const auto is_parent = [&](const model::Stage* stage) {
+      return parent_stages_.contains(stage->id);
+    };
     const std::vector<const model::Stage*>& stages = period_.jobs[job].stages;
-    if (unit.jobs_left == 0 || (!stages.empty() && std::ranges::all_of(stages, feeds))) return;
+    if (job_group.jobs_left == 0 || (!stages.empty() && std::ranges::all_of(stages, is_parent)))
+      return;
     // No stage names a broadcast or subquery job as its parent, so all later jobs wait for it.
     const int join = add_node(NodeKind::kJoin, end, graph_.nodes[end].done);
-    wait_for(join, graph_.nodes[end].done, {end, unit.results});
-    unit.results = join;
+    wait_for(join, graph_.nodes[end].done, {end, job_group.results});
+    job_group.results = join;
   }
 
   /// The ends of the jobs that a job needed, as far as the log can tell.
-  std::vector<int> needs_of(int job, const Unit& unit) {
-    std::vector<int> needs = {unit.results};
+  std::vector<int> needs_of(int job, const JobGroup& job_group) {
+    std::vector<int> needs = {job_group.results};
     std::vector<int> parents;
     for (const model::Stage* stage : period_.jobs[job].stages) {
       for (const int parent : stage->parents) add_attempts(parent, parents);
@@ -125,9 +128,9 @@ class GraphBuilder {
       needs.push_back(graph_.job_ends[graph_.stages[graph_.nodes[parent].item].job]);
     }
     // A new query follows those that ended and that nothing has followed yet: the same thread's.
-    if (unit.last_start < 0) {
-      needs.insert(needs.end(), finished_units_.begin(), finished_units_.end());
-      finished_units_.clear();
+    if (job_group.last_start < 0) {
+      needs.insert(needs.end(), finished_groups_.begin(), finished_groups_.end());
+      finished_groups_.clear();
     }
     const Millis begin = graph_.nodes[graph_.job_starts[job]].done;
     std::erase_if(needs, [&](int node) { return node < 0 || graph_.nodes[node].done > begin; });
@@ -135,11 +138,12 @@ class GraphBuilder {
   }
 
   void link_start(int job) {
-    Unit& unit = units_[unit_of(job)];
+    JobGroup& job_group = job_groups_[job_group_of(job)];
     const int start = graph_.job_starts[job];
-    std::vector<int> needs = needs_of(job, unit);
+    std::vector<int> needs = needs_of(job, job_group);
     if (needs.empty() && job > 0) {
-      needs.push_back(unit.last_start >= 0 ? unit.last_start : graph_.job_starts[job - 1]);
+      needs.push_back(job_group.last_start >= 0 ? job_group.last_start
+                                                : graph_.job_starts[job - 1]);
     }
     Millis latest = 0;
     for (const int node : needs) latest = std::max(latest, graph_.nodes[node].done);
@@ -149,13 +153,13 @@ class GraphBuilder {
       needs.push_back(graph_.job_ends[last_ended_]);
     }
     wait_for(start, graph_.nodes[start].done, std::move(needs));
-    unit.last_start = start;
+    job_group.last_start = start;
   }
 
   void link_jobs() {
     std::vector<int> by_end(period_.jobs.size());
     std::iota(by_end.begin(), by_end.end(), 0);
-    for (const int job : by_end) ++units_[unit_of(job)].jobs_left;
+    for (const int job : by_end) ++job_groups_[job_group_of(job)].jobs_left;
     std::ranges::stable_sort(by_end, {}, [&](int job) { return period_.jobs[job].completed; });
     auto ended = by_end.begin();
     for (int job = 0; job < std::ssize(period_.jobs); ++job) {
@@ -199,9 +203,9 @@ class GraphBuilder {
   const BusyPeriod& period_;
   PeriodGraph graph_;
   std::unordered_map<int, std::vector<int>> attempts_;  ///< Nodes by stage id.
-  std::unordered_set<int> feeders_;                     ///< Stages that are another's parent.
-  std::unordered_map<std::int64_t, Unit> units_;
-  std::vector<int> finished_units_;
+  std::unordered_set<int> parent_stages_;               ///< Stages that are another's parent.
+  std::unordered_map<std::int64_t, JobGroup> job_groups_;
+  std::vector<int> finished_groups_;
   int last_ended_ = -1;
 };
 

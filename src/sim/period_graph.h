@@ -17,10 +17,10 @@ struct QueuedTask {
   float claim_ms = 0;
   /// If slots stayed empty while it waited: how many of its pool were in use once it had one.
   int usable_slots = 0;
-  int source = -1;     ///< Its position in Stage::tasks; -1 for a task that a change made.
-  int retry = -1;      ///< The task that is queued when this one ends.
-  bool gates = true;   ///< The stage waits for it.
-  bool fresh = false;  ///< Its executor had not finished any task before.
+  int source = -1;           ///< Its position in Stage::tasks; -1 for a task that a change made.
+  int retry = -1;            ///< The task that is queued when this one ends.
+  bool blocks_stage = true;  ///< The stage waits for it.
+  bool fresh = false;        ///< Its executor had not finished any task before.
 };
 
 /// The tasks of a stage in the order of launch, and the stage's delays.

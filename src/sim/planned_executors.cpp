@@ -9,7 +9,7 @@ namespace afterglow::sim {
 namespace {
 
 /// The main pool's executors that came up without being waited for, earliest first.
-std::vector<Executor> first_generation(const LoggedExecutors& logged) {
+std::vector<Executor> initial_executors(const LoggedExecutors& logged) {
   std::vector<Executor> first;
   for (const Executor& executor : logged.all) {
     if (executor.slots > 0 && executor.pool == logged.main_pool && executor.open != kNever) {
@@ -17,15 +17,15 @@ std::vector<Executor> first_generation(const LoggedExecutors& logged) {
     }
   }
   std::ranges::stable_sort(first, {}, &Executor::open);
-  const auto brought_about = [](const Executor& executor) { return !executor.fixed_times; };
+  const auto added_later = [](const Executor& executor) { return !executor.fixed_times; };
   if (!first.empty())
-    first.erase(std::remove_if(first.begin() + 1, first.end(), brought_about), first.end());
+    first.erase(std::remove_if(first.begin() + 1, first.end(), added_later), first.end());
   return first;
 }
 
 /// Replaces the main pool by executors that start as the run's own did, and stay to the end.
 void set_count(ExecutorSet& executor_set, const LoggedExecutors& logged, int executors) {
-  const std::vector<Executor> models = first_generation(logged);
+  const std::vector<Executor> models = initial_executors(logged);
   if (models.empty()) return;
   std::erase_if(executor_set.all,
                 [&](const Executor& executor) { return executor.pool == logged.main_pool; });
@@ -38,6 +38,16 @@ void set_count(ExecutorSet& executor_set, const LoggedExecutors& logged, int exe
                                 .open = like.open,
                                 .fixed_times = like.fixed_times});
   }
+}
+
+/// The tasks that an executor of the main pool runs at a time.
+int slots_after(const facts::Facts& facts, const ClusterChange& change) {
+  const LoggedExecutors& logged = facts.get<LoggedExecutors>();
+  const int logged_cpus = facts.get<facts::Cluster>().task_cpus;
+  const int cores = change.executor_cores.value_or(logged.cores);
+  const int by_cores = std::max(1, cores / change.task_cpus.value_or(logged_cpus));
+  const bool held_by_gpus = logged.slots < logged.cores / logged_cpus;
+  return held_by_gpus ? std::min(by_cores, logged.slots) : by_cores;
 }
 
 void start_earlier(ExecutorSet& executor_set, const LoggedJobs& logged_jobs, double share) {
@@ -55,15 +65,6 @@ void start_earlier(ExecutorSet& executor_set, const LoggedJobs& logged_jobs, dou
 }
 
 }  // namespace
-
-int slots_after(const facts::Facts& facts, const ClusterChange& change) {
-  const LoggedExecutors& logged = facts.get<LoggedExecutors>();
-  const int logged_cpus = facts.get<facts::Cluster>().task_cpus;
-  const int cores = change.executor_cores.value_or(logged.cores);
-  const int by_cores = std::max(1, cores / change.task_cpus.value_or(logged_cpus));
-  const bool held_by_gpus = logged.slots < logged.cores / logged_cpus;
-  return held_by_gpus ? std::min(by_cores, logged.slots) : by_cores;
-}
 
 ExecutorSet plan_executors(const facts::Facts& facts, const ClusterChange& change,
                            RangePoint point) {
@@ -88,7 +89,7 @@ ExecutorSet plan_executors(const facts::Facts& facts, const ClusterChange& chang
                                   .slots = slots,
                                   .pool = logged.main_pool,
                                   .fixed_times = true};
-    const std::vector<Executor> first = first_generation(logged);
+    const std::vector<Executor> first = initial_executors(logged);
     executor_set.policy->start_up_ms =
         first.empty() ? 0 : first.front().open * assumed::kLaterStartUp[point];
   }

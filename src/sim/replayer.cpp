@@ -43,32 +43,33 @@ Replayer::Replayer(const facts::Facts& facts)
     if (executor.fixed_times && executor.open != kNever)
       all_open_ = std::max(all_open_, executor.open);
   }
-  known_.reserve(logged_jobs_->periods().size());
+  logged_replays_.reserve(logged_jobs_->periods().size());
   double now = 0;
   for (const BusyPeriod& period : logged_jobs_->periods()) {
     now += period.gap_before;
-    now += known_.emplace_back(replay_as_logged(period, now, fair, executor_set)).usage.length;
+    now += logged_replays_.emplace_back(replay_as_logged(period, now, fair, executor_set))
+               .usage.length;
   }
   unchanged_ = replay(Changes(facts), RangePoint::kLikely);
 }
 
 /// Spark's own policies come first, since they hold for any change. They miss where it passed over
 /// free slots, or where the order of many retries decides which task is last.
-Replayer::Known Replayer::replay_as_logged(const BusyPeriod& period, double start, bool fair,
-                                           ExecutorSet& executor_set) const {
+Replayer::LoggedReplay Replayer::replay_as_logged(const BusyPeriod& period, double start, bool fair,
+                                                  ExecutorSet& executor_set) const {
   const PeriodChanges none;
-  Known typical{build_graph(*facts_, period, Detail::kTypical), Sharing::kFifo, start};
+  LoggedReplay typical{build_graph(*facts_, period, Detail::kTypical), Sharing::kFifo, start};
   PeriodSetup setup{&period, &typical.graph, &none, Sharing::kFifo, start};
   if (fair && period.jobs.size() > 1)
     setup.sharing = typical.sharing = infer_sharing(setup, executor_set);
   typical.usage = schedule_period(setup, executor_set);
-  const auto missed = [&](const Known& known) {
+  const auto missed = [&](const LoggedReplay& known) {
     return std::abs(known.usage.length - period.length());
   };
   const double tolerable =
       std::max(assumed::kTolerableMissMs, assumed::kTolerableMiss * period.length());
   if (missed(typical) <= tolerable) return typical;
-  Known detailed{build_graph(*facts_, period, Detail::kEachLaunch), typical.sharing, start};
+  LoggedReplay detailed{build_graph(*facts_, period, Detail::kEachLaunch), typical.sharing, start};
   for (const Sharing sharing : {typical.sharing, Sharing::kAsLogged}) {
     detailed.sharing = sharing;
     detailed.usage =
@@ -82,11 +83,11 @@ double Replayer::miss(const Changes& changes) const {
   double missed = 0;
   double length = 0;
   const auto add = [&](std::size_t period) {
-    missed += known_[period].usage.length - logged_jobs_->periods()[period].length();
+    missed += logged_replays_[period].usage.length - logged_jobs_->periods()[period].length();
     length += logged_jobs_->periods()[period].length();
   };
   if (changes.reaches_everywhere()) {
-    for (std::size_t period = 0; period < known_.size(); ++period) add(period);
+    for (std::size_t period = 0; period < logged_replays_.size(); ++period) add(period);
   } else {
     for (const auto& entry : changes.periods) add(entry.first);
   }
@@ -97,7 +98,7 @@ PeriodChanges Replayer::apply(const Changes& changes, std::size_t period, RangeP
   static const PeriodSteps no_steps;
   const auto found = changes.periods.find(period);
   const PeriodSteps& steps = found == changes.periods.end() ? no_steps : found->second;
-  const PeriodGraph& graph = known_[period].graph;
+  const PeriodGraph& graph = logged_replays_[period].graph;
   const LoggedJob* first_job = logged_jobs_->periods()[period].jobs.data();
   PeriodChanges result;
   for (int i = 0; i < std::ssize(graph.stages); ++i) {
@@ -127,7 +128,7 @@ PeriodChanges Replayer::apply(const Changes& changes, std::size_t period, RangeP
 }
 
 Totals Replayer::replay(const Changes& changes, RangePoint point, Observer* observer) const {
-  return run(changes, point, std::vector(known_.size(), Draw::kCertain), observer);
+  return run(changes, point, std::vector(logged_replays_.size(), Draw::kCertain), observer);
 }
 
 Totals Replayer::sample(const Changes& changes, RangePoint point) const {
@@ -161,7 +162,7 @@ Totals Replayer::run(const Changes& changes, RangePoint point, const std::vector
   Totals totals;
   double now = 0;
   for (std::size_t i = 0; i < periods.size(); ++i) {
-    const Known& known = known_[i];
+    const LoggedReplay& known = logged_replays_[i];
     now += periods[i].gap_before - gap_cut(i);
     const bool moved = now != known.start && std::min(now, known.start) < all_open_;
     const bool touched = changes.reaches_everywhere() || changes.periods.contains(i) || moved;
@@ -170,7 +171,7 @@ Totals Replayer::run(const Changes& changes, RangePoint point, const std::vector
       const PeriodChanges applied = apply(changes, i, point);
       const PeriodSetup setup{&periods[i], &known.graph,
                               &applied,    known.sharing,
-                              now,         observer != nullptr ? &observer->stays : nullptr};
+                              now,         observer != nullptr ? &observer->task_spans : nullptr};
       const PeriodResult result = schedule_period(setup, executor_set);
       if (observer != nullptr) observer->on_period(setup, result);
       usage = result;

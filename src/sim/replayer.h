@@ -35,7 +35,7 @@ struct Totals {
 
 /// Sees every period of a replay.
 struct Observer {
-  std::vector<Interval> stays;
+  std::vector<Interval> task_spans;
   std::function<void(const PeriodSetup&, const PeriodResult&)> on_period;
 };
 
@@ -52,15 +52,15 @@ class Replayer {
   Totals sample(const Changes& changes, RangePoint point) const;
 
  private:
-  struct Known {
+  struct LoggedReplay {
     PeriodGraph graph;
     Sharing sharing = Sharing::kFifo;
     double start = 0;
     Usage usage;
   };
 
-  Known replay_as_logged(const BusyPeriod& period, double start, bool fair,
-                         ExecutorSet& executor_set) const;
+  LoggedReplay replay_as_logged(const BusyPeriod& period, double start, bool fair,
+                                ExecutorSet& executor_set) const;
   Totals run(const Changes& changes, RangePoint point, const std::vector<Draw>& draws,
              Observer* observer) const;
   PeriodChanges apply(const Changes& changes, std::size_t period, RangePoint point) const;
@@ -69,7 +69,7 @@ class Replayer {
 
   const facts::Facts* facts_;
   const LoggedJobs* logged_jobs_;
-  std::vector<Known> known_;
+  std::vector<LoggedReplay> logged_replays_;
   double all_open_ = 0;  ///< From here on, a period runs the same whenever it starts.
   Totals unchanged_;
 };

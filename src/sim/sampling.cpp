@@ -1,7 +1,8 @@
 #include "sampling.h"
 
 #include <algorithm>
-#include <numeric>
+
+#include "afterglow/base/pairing.h"
 
 namespace afterglow::sim {
 
@@ -18,9 +19,8 @@ std::vector<Draw> draw_periods(const std::vector<const BusyPeriod*>& periods, st
   const double wanted = std::max(kFewest, periods.size() * budget / std::max(1.0, cost));
   if (2 * wanted >= periods.size()) return draws;
 
-  // Like periods stand side by side, so that even steps through them miss no kind.
-  std::vector<std::size_t> order(periods.size());
-  std::iota(order.begin(), order.end(), 0);
+  // Similar periods are sorted together, so that a sample at even steps misses no kind.
+  std::vector<std::size_t> order = positions(periods.size());
   std::ranges::stable_sort(
       order, {}, [&](std::size_t i) { return std::pair(periods[i]->tasks, periods[i]->length()); });
   const double step = length / wanted;

@@ -30,7 +30,7 @@ struct StageState {
   const StageQueue* queue = nullptr;
   std::size_t next = 0;
   std::vector<int> retries;  ///< The next is last.
-  int gating_left = 0;
+  int blocking_left = 0;
   double last_finish = 0;
   std::vector<bool> warm;  ///< By executor.
 
@@ -40,13 +40,13 @@ struct StageState {
 struct ExecutorState {
   int running = 0;
   bool open = false;
-  bool offered = false;  ///< It is in its pool's line.
+  bool offered = false;  ///< It is among its pool's free executors.
   bool has_run_task = false;
 };
 
 struct PoolState {
-  std::set<int> stages;  ///< With waiting tasks.
-  std::deque<int> line;  ///< Executors with a free slot, taken in turn.
+  std::set<int> stages;            ///< With waiting tasks.
+  std::deque<int> free_executors;  ///< Executors with a free slot, taken in turn.
   double open_slots = 0;
   int running = 0;  ///< Also on executors that have closed since.
 };
@@ -132,7 +132,7 @@ class Scheduler {
     const Executor& executor = executor_set_.all[id];
     if (state.offered || !state.open || state.running >= executor.slots) return;
     state.offered = true;
-    pools_[executor.pool].line.push_back(id);
+    pools_[executor.pool].free_executors.push_back(id);
   }
 
   /// Tasks wait and no executor will ever come, as when a change outlasts the last of them.
@@ -190,11 +190,11 @@ class Scheduler {
 
   void ready_stage(int stage) {
     StageState& state = stages_[stage];
-    state.gating_left = std::ranges::count_if(state.queue->tasks, &QueuedTask::gates);
+    state.blocking_left = std::ranges::count_if(state.queue->tasks, &QueuedTask::blocks_stage);
     state.last_finish = now_;
     waiting_ += state.waiting();
     if (state.waiting() > 0) pools_[graph_.stages[stage].pool].stages.insert(stage);
-    if (state.gating_left == 0) end_stage(stage);
+    if (state.blocking_left == 0) end_stage(stage);
     if (!executor_set_.policy) return;
     executor_set_.release_idle(setup_.start + now_);
     for (int id = 0; id < std::ssize(executors_); ++id) {
@@ -227,7 +227,7 @@ class Scheduler {
       ++waiting_;
       pools_[graph_.stages[event.subject].pool].stages.insert(event.subject);
     }
-    if (task.gates && --stage.gating_left == 0) end_stage(event.subject);
+    if (task.blocks_stage && --stage.blocking_left == 0) end_stage(event.subject);
   }
 
   static void queue_retry(StageState& stage, int retry) {
@@ -282,11 +282,11 @@ class Scheduler {
     if (waiting_ == 0) return;
     for (auto& entry : pools_) {
       PoolState& pool = entry.second;
-      while (!pool.stages.empty() && !pool.line.empty()) {
+      while (!pool.stages.empty() && !pool.free_executors.empty()) {
         const int stage = choose_stage(pool);
         if (stage < 0) break;
-        const int executor = pool.line.front();
-        pool.line.pop_front();
+        const int executor = pool.free_executors.front();
+        pool.free_executors.pop_front();
         executors_[executor].offered = false;
         if (!executors_[executor].open) continue;
         launch(stage, executor);
@@ -325,7 +325,7 @@ class Scheduler {
     assert(waiting_ > 0);
     const double start = now_ + task.wait_ms;
     const double finish = start + task.ms + warm_up(state, task, executor);
-    if (task.gates) state.last_finish = std::max(state.last_finish, finish);
+    if (task.blocks_stage) state.last_finish = std::max(state.last_finish, finish);
     --waiting_;
     ++running_;
     ++pools_[executor_set_.all[executor].pool].running;
@@ -333,8 +333,8 @@ class Scheduler {
     ++executors_[executor].running;
     executor_set_.all[executor].idle_since = kNever;
     result_.task_ms += finish - start;
-    if (setup_.stays != nullptr) {
-      setup_.stays->push_back(
+    if (setup_.task_spans != nullptr) {
+      setup_.task_spans->push_back(
           {std::llround(setup_.start + start), std::llround(setup_.start + finish)});
     }
     // The handoff matters only if another task is to follow in this slot.

@@ -57,8 +57,8 @@ struct PeriodSetup {
   const PeriodGraph* graph = nullptr;
   const PeriodChanges* changes = nullptr;
   Sharing sharing = Sharing::kFifo;
-  double start = 0;                        ///< In the replay, since the application started.
-  std::vector<Interval>* stays = nullptr;  ///< If given, gets each task's time in its slot.
+  double start = 0;                             ///< In the replay, since the application started.
+  std::vector<Interval>* task_spans = nullptr;  ///< If given, gets each task's time in its slot.
 };
 
 /// Runs a period's tasks on the executors' slots, as Spark's scheduler would. The set keeps which

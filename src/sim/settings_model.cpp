@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 
 #include "afterglow/base/text.h"
-#include "afterglow/base/units.h"
 #include "afterglow/facts/cluster.h"
 #include "afterglow/facts/joins.h"
 #include "afterglow/facts/size_limits.h"
@@ -18,9 +16,6 @@
 
 namespace afterglow::sim {
 namespace {
-
-constexpr std::string_view kStaticThreshold = "spark.sql.autoBroadcastJoinThreshold";
-constexpr std::string_view kAdaptiveThreshold = "spark.sql.adaptive.autoBroadcastJoinThreshold";
 
 bool sets_any(const model::Properties& conf, std::string_view prefix) {
   const auto found = conf.lower_bound(prefix);
@@ -111,8 +106,8 @@ void apply_layout(const model::Properties& conf, Changes& changes) {
     if (!tasks) return {};
     return [count = *tasks](StageEdit& edit) {
       if (edit.reshaped()) return;
-      follow_memory(edit, count);
-      run_as(edit, count);
+      adjust_spill(edit, count);
+      run_in_tasks(edit, count);
     };
   });
   if (changes.periods.empty()) {
@@ -145,11 +140,8 @@ void apply_threshold(const facts::JoinFacts& join, const model::Properties& conf
   if (!late || !settings.flag("spark.sql.adaptive.enabled")) return;
   changes.assume("AQE broadcasts only after both shuffles are written, which saves only the sort.");
   changes.rely_on(SavingKind::kAssumed);
-  changes.edit(*join.stage, [](StageEdit& edit) {
-    edit.cut_each([&](const model::Task&, double work) {
-      return work * edit.pick(assumed::kLateBroadcastOfJoin);
-    });
-  });
+  changes.edit(*join.stage,
+               [](StageEdit& edit) { edit.cut_share(edit.pick(assumed::kLateBroadcastOfJoin)); });
 }
 
 void apply_thresholds(const model::Properties& conf, Changes& changes) {
@@ -193,13 +185,6 @@ void apply_locality(const model::Properties& conf, Changes& changes) {
   });
 }
 
-bool any_speculation_won(const model::Run& run) {
-  return std::ranges::any_of(run.stages, [](const model::Stage& stage) {
-    return std::ranges::any_of(
-        stage.tasks, [](const model::Task& task) { return task.speculative && task.succeeded(); });
-  });
-}
-
 }  // namespace
 
 int cores_after(const Changes& changes) {
@@ -210,7 +195,7 @@ int cores_after(const Changes& changes) {
   return std::min(1e9, executors * cluster.executor_cores.value_or(logged.cores));
 }
 
-void follow_memory(StageEdit& edit, int tasks) {
+void adjust_spill(StageEdit& edit, int tasks) {
   const model::TaskMetrics& totals = edit.stage().totals.metrics;
   const facts::Cluster& cluster = edit.facts().get<facts::Cluster>();
   const double room = static_cast<double>(cluster.pool_bytes) / std::max(1, cluster.executor_slots);
@@ -220,8 +205,7 @@ void follow_memory(StageEdit& edit, int tasks) {
   if (totals.disk_spilled_bytes > 0) {
     if (!merges) cut_spill(edit, std::clamp(2 * room / need - 1, 0.0, 1.0));
   } else if (merges && totals.shuffle_read_bytes > 0 && need > room && room > 0) {
-    edit.cut_each(
-        [&](const model::Task&, double work) { return -work * edit.pick(assumed::kNewSpill); });
+    edit.cut_share(-edit.pick(assumed::kNewSpill));
   }
 }
 
@@ -230,41 +214,6 @@ std::optional<int> local_cores(std::string_view master) {
   if (!master.starts_with(kStart) || !master.ends_with(']')) return std::nullopt;
   const auto cores = parse_integer(master.substr(kStart.size(), master.size() - kStart.size() - 1));
   return cores >= 1 && cores <= kMostExecutors ? std::optional<int>(cores) : std::nullopt;
-}
-
-std::string beyond_the_log(const facts::Facts& facts, const std::string& key,
-                           const std::string& value) {
-  const model::Settings logged(facts.run());
-  const double number = model::parse_setting(key, value).value_or(-1);
-  const bool off = lowercase(trim(value)) == "false";
-  std::string why;
-  if (key == kStaticThreshold || key == kAdaptiveThreshold ||
-      (key == "spark.sql.adaptive.enabled" && off)) {
-    for (const facts::JoinFacts& join : facts.get<facts::Joins>().all) {
-      if (off && join.skew_split)
-        why =
-            "AQE split a skewed join, and the log does not show how long it takes without the "
-            "split";
-      if (join.strategy != plan::JoinStrategy::kBroadcastHash || !join.build_side) continue;
-      const facts::JoinInput& built = join.input(*join.build_side);
-      const bool lowers =
-          off || number < logged.number(key).value_or(logged.number(kStaticThreshold).value_or(-1));
-      const bool governed = key == kStaticThreshold || built.shuffle != nullptr;
-      if (lowers && governed && built.bytes.value_or(0) > number) {
-        why = "a broadcast join would become a shuffle join, whose cost the log does not show";
-      }
-    }
-  } else if (key == "spark.speculation" && off && any_speculation_won(facts.run())) {
-    why =
-        "speculative copies finished first, so the log does not show how long their originals "
-        "would take";
-  } else if (key == "spark.locality.wait" && number > logged.number(key).value_or(0)) {
-    why = "the log does not show where each task would have preferred to run";
-  } else if (key.starts_with("spark.dynamicAllocation.") && facts.get<LoggedExecutors>().local &&
-             !off) {
-    why = "a local run has no executors to add or release";
-  }
-  return why.empty() ? why : fmt::format("cannot model {}={}: {}", key, value, why);
 }
 
 void apply_settings(const model::Properties& conf, Changes& changes) {

@@ -11,7 +11,7 @@
 namespace afterglow::sim {
 namespace {
 
-double weight_of(const facts::StageCosts& costs, const Piece& piece) {
+double weight_of(const facts::StageCosts& costs, const PlannedTask& piece) {
   return piece.source >= 0 ? costs.weight[piece.source] : 0;
 }
 
@@ -26,10 +26,10 @@ const TaskRows* made_rows(const StageEdit& edit) {
 /// The time of each task that comes from holding more data than a typical one. Time that data
 /// does not explain stays where it is.
 std::vector<double> surplus_ms(const facts::StageCosts& costs, const TaskRows* made,
-                               const std::vector<Piece>& tasks) {
+                               const std::vector<PlannedTask>& tasks) {
   std::vector<double> weights;
   weights.reserve(tasks.size());
-  for (const Piece& task : tasks) {
+  for (const PlannedTask& task : tasks) {
     weights.push_back(made != nullptr && task.source >= 0 ? (*made)[task.source]
                                                           : weight_of(costs, task));
   }
@@ -47,7 +47,7 @@ std::vector<double> surplus_ms(const facts::StageCosts& costs, const TaskRows* m
 }
 
 /// What a task costs whatever its data. Tasks of one size cannot show it; then setting up operators
-/// and opening blocks is taken to cost thrice the launch, and a small shuffle output to be all
+/// and opening blocks is taken to cost a few times the launch, and a small shuffle output to be all
 /// files.
 double fixed_cost(const StageEdit& edit, bool merges) {
   const facts::StageCosts& costs = edit.costs();
@@ -85,25 +85,25 @@ void rebalance(const Effect& effect, Changes& changes) {
     const std::size_t slots = edit.facts().get<LoggedExecutors>().total_slots();
     edit.reshape([&costs = edit.costs(), made = made_rows(edit), most, slots,
                   spread = edit.pick(assumed::kSaltSpread),
-                  extra = edit.pick(assumed::kSaltingTime)](std::vector<Piece> tasks) {
+                  extra = edit.pick(assumed::kSaltingTime)](std::vector<PlannedTask> tasks) {
       const std::vector<double> surplus = surplus_ms(costs, made, tasks);
       // Fewer tasks than slots were merged by AQE, which would now fill the slots.
       tasks.resize(std::max(tasks.size(), slots), {costs.fixed_ms});
       const double pieces = std::min<double>(most.value_or(tasks.size()), tasks.size());
-      const std::size_t takers = std::max(1.0, std::round(pieces * spread));
+      const std::size_t receivers = std::max(1.0, std::round(pieces * spread));
       double everywhere = 0;
       for (std::size_t i = 0; i < surplus.size(); ++i) {
         if (surplus[i] == 0) continue;
         tasks[i].ms -= surplus[i];
-        if (takers * surplus.size() > 1'000'000) {
+        if (receivers * surplus.size() > 1'000'000) {
           everywhere += surplus[i] / tasks.size();
           continue;
         }
-        for (std::size_t k = 0; k < takers; ++k) {
-          tasks[(i + k * tasks.size() / takers) % tasks.size()].ms += surplus[i] / takers;
+        for (std::size_t k = 0; k < receivers; ++k) {
+          tasks[(i + k * tasks.size() / receivers) % tasks.size()].ms += surplus[i] / receivers;
         }
       }
-      for (Piece& task : tasks) task = {(task.ms + everywhere) * extra};
+      for (PlannedTask& task : tasks) task = {(task.ms + everywhere) * extra};
       return tasks;
     });
   });
@@ -115,37 +115,38 @@ void split_tasks(const Effect& effect, Changes& changes) {
   const int most = std::min(count_argument(effect, "pieces").value_or(kMostPieces), kMostPieces);
   changes.assume("The estimate splits the largest tasks, and adds the overhead of each new task.");
   changes.edit(effect, [target, most](StageEdit& edit) {
-    edit.reshape([&costs = edit.costs(), &stage = edit.stage(), made = made_rows(edit), target,
-                  most, uneven = edit.pick(assumed::kSplitUnevenness),
-                  extra = edit.pick(assumed::kSplitTaskTime)](const std::vector<Piece>& tasks) {
-      const std::vector<double> surplus = surplus_ms(costs, made, tasks);
-      const bool none_heavy = std::ranges::max(surplus) == 0;
-      std::vector<Piece> pieces;
-      for (std::size_t i = 0; i < tasks.size(); ++i) {
-        const Piece& task = tasks[i];
-        const double data_ms = std::max(0.0, task.ms - costs.fixed_ms);
-        double wanted = 1;
-        if (task.source >= 0 && (surplus[i] > 0 || none_heavy)) {
-          const model::TaskMetrics& metrics = stage.tasks[task.source].metrics;
-          const double bytes =
-              static_cast<double>(metrics.input_bytes) + metrics.shuffle_read_bytes;
-          wanted = target > 0 && bytes > 0 ? bytes / *target
-                   : most < kMostPieces    ? most
-                                           : data_ms / std::max(1.0, data_ms - surplus[i]);
-        }
-        const int count = std::clamp<double>(std::ceil(wanted), 1, most);
-        if (count == 1) pieces.push_back(task);
-        for (int k = 0; count > 1 && k < count; ++k) {
-          const double size = 1 + uneven * (1 - 2.0 * k / (count - 1));
-          pieces.push_back({costs.fixed_ms + extra * size * data_ms / count});
-        }
-      }
-      return pieces;
-    });
+    edit.reshape(
+        [&costs = edit.costs(), &stage = edit.stage(), made = made_rows(edit), target, most,
+         uneven = edit.pick(assumed::kSplitUnevenness),
+         extra = edit.pick(assumed::kSplitTaskTime)](const std::vector<PlannedTask>& tasks) {
+          const std::vector<double> surplus = surplus_ms(costs, made, tasks);
+          const bool none_heavy = std::ranges::max(surplus) == 0;
+          std::vector<PlannedTask> pieces;
+          for (std::size_t i = 0; i < tasks.size(); ++i) {
+            const PlannedTask& task = tasks[i];
+            const double data_ms = std::max(0.0, task.ms - costs.fixed_ms);
+            double wanted = 1;
+            if (task.source >= 0 && (surplus[i] > 0 || none_heavy)) {
+              const model::TaskMetrics& metrics = stage.tasks[task.source].metrics;
+              const double bytes =
+                  static_cast<double>(metrics.input_bytes) + metrics.shuffle_read_bytes;
+              wanted = target > 0 && bytes > 0 ? bytes / *target
+                       : most < kMostPieces    ? most
+                                               : data_ms / std::max(1.0, data_ms - surplus[i]);
+            }
+            const int count = std::clamp<double>(std::ceil(wanted), 1, most);
+            if (count == 1) pieces.push_back(task);
+            for (int k = 0; count > 1 && k < count; ++k) {
+              const double size = 1 + uneven * (1 - 2.0 * k / (count - 1));
+              pieces.push_back({costs.fixed_ms + extra * size * data_ms / count});
+            }
+          }
+          return pieces;
+        });
   });
 }
 
-void run_as(StageEdit& edit, int tasks) {
+void run_in_tasks(StageEdit& edit, int tasks) {
   const facts::StageCosts& costs = edit.costs();
   const bool splits = tasks > std::ssize(edit.stage().tasks);
   const double fixed =
@@ -157,7 +158,7 @@ void run_as(StageEdit& edit, int tasks) {
   const bool had_room =
       std::ssize(edit.stage().tasks) < edit.facts().get<LoggedExecutors>().total_slots();
   const double crowding = splits && had_room ? edit.pick(assumed::kTimeWithSlotsFilled) : 1;
-  edit.reshape([&costs, tasks, fixed, keyed, crowding](const std::vector<Piece>& old) {
+  edit.reshape([&costs, tasks, fixed, keyed, crowding](const std::vector<PlannedTask>& old) {
     std::vector<double> hot =
         keyed ? surplus_ms(costs, nullptr, old) : std::vector<double>(old.size());
     std::vector<double> data;
@@ -169,7 +170,7 @@ void run_as(StageEdit& edit, int tasks) {
       data.push_back(for_data - hot[i]);
       fixed_paid += old[i].ms - hot[i] - data.back();
     }
-    std::vector<Piece> pieces;
+    std::vector<PlannedTask> pieces;
     for (const double ms : redistribute(data, tasks))
       pieces.push_back({crowding * ms + fixed_paid / old.size()});
     for (std::size_t i = 0; i < old.size(); ++i) pieces[i * tasks / old.size()].ms += hot[i];
@@ -183,7 +184,7 @@ void repartition(const Effect& effect, Changes& changes) {
       "The estimate divides the same data among the new number of tasks, and counts each task's "
       "overhead.");
   changes.edit(effect, [tasks](StageEdit& edit) {
-    if (edit.stage().attempt == 0) run_as(edit, tasks);
+    if (edit.stage().attempt == 0) run_in_tasks(edit, tasks);
   });
 }
 

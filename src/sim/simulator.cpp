@@ -58,39 +58,39 @@ double gap_cut_bound(const Changes& changes) {
 }
 
 /// The likely replay, and the range of its duration.
-struct Spread {
+struct ReplayRange {
   Totals likely;
   double shortest = 0;
   double longest = 0;
 };
 
 template <class Replay>
-Spread replay_range(const Totals& unchanged, double noise, double miss, Replay replay) {
-  Spread spread{replay(RangePoint::kLikely)};
-  const double likely = spread.likely.duration;
+ReplayRange replay_range(const Totals& unchanged, double noise, double miss, Replay replay) {
+  ReplayRange range{replay(RangePoint::kLikely)};
+  const double likely = range.likely.duration;
   const auto [shortest, longest] =
       std::minmax({likely, replay(RangePoint::kLow).duration, replay(RangePoint::kHigh).duration});
   const double change = std::abs(unchanged.duration - likely);
   const double doubt = noise * std::min(change, likely) + miss * change;
-  spread.shortest = std::max(shortest - doubt, shortest / 2);
-  spread.longest = longest + doubt;
-  return spread;
+  range.shortest = std::max(shortest - doubt, shortest / 2);
+  range.longest = longest + doubt;
+  return range;
 }
 
-Prediction prediction_of(const Changes& changes, const Spread& spread) {
+Prediction prediction_of(const Changes& changes, const ReplayRange& range) {
   const Totals& unchanged = changes.facts().get<Replayer>().unchanged();
   return {.observed_ms = changes.logged_jobs().duration(),
           .observed_busy_ms = changes.logged_jobs().busy(),
           .replayed_ms = std::llround(unchanged.duration),
           .replayed_busy_ms = std::llround(unchanged.busy),
-          .predicted_ms = std::llround(spread.likely.duration),
-          .predicted_busy_ms = std::llround(spread.likely.busy),
-          .low_ms = std::llround(spread.shortest),
-          .high_ms = std::llround(spread.longest),
-          .core_ms = std::llround(spread.likely.core_ms),
-          .executor_ms = std::llround(spread.likely.executor_ms),
-          .task_ms = std::llround(spread.likely.task_ms),
-          .executors = spread.likely.executors,
+          .predicted_ms = std::llround(range.likely.duration),
+          .predicted_busy_ms = std::llround(range.likely.busy),
+          .low_ms = std::llround(range.shortest),
+          .high_ms = std::llround(range.longest),
+          .core_ms = std::llround(range.likely.core_ms),
+          .executor_ms = std::llround(range.likely.executor_ms),
+          .task_ms = std::llround(range.likely.task_ms),
+          .executors = range.likely.executors,
           .executor_cores =
               changes.cluster.executor_cores.value_or(changes.facts().get<LoggedExecutors>().cores),
           .basis = changes.basis};
@@ -112,16 +112,16 @@ Prediction Simulator::predict(const Scenario& scenario) const {
   const Calibration& calibration = facts_->get<Calibration>();
   // The job's own noise is that of all its parts, changed or not.
   const double noise_of_change = calibration.noise_of_run ? 0 : assumed::kRerunNoiseOfChange;
-  Spread spread =
+  ReplayRange range =
       replay_range(replayer.unchanged(), noise_of_change, allow_for_poor_replay(changes),
                    [&](RangePoint point) { return replayer.replay(changes, point); });
-  if (spread.shortest < spread.longest || calibration.has_times() ||
+  if (range.shortest < range.longest || calibration.has_times() ||
       (calibration.noise_of_run && scenario != Scenario())) {
     const double noise = calibration.noise_of_run.value_or(assumed::kRerunNoiseOfRun);
-    spread.shortest *= 1 - noise;
-    spread.longest *= 1 + noise;
+    range.shortest *= 1 - noise;
+    range.longest *= 1 + noise;
   }
-  return prediction_of(changes, spread);
+  return prediction_of(changes, range);
 }
 
 Prediction Simulator::estimate(const Scenario& scenario) const {
@@ -141,25 +141,24 @@ Saving Simulator::price(const Scenario& scenario) const {
   const Totals& unchanged = replayer.unchanged();
   const double noise =
       facts_->get<Calibration>().noise_of_change.value_or(assumed::kRerunNoiseOfChange);
-  const Spread spread =
+  const ReplayRange range =
       replay_range(unchanged, noise, allow_for_poor_replay(changes),
                    [&](RangePoint point) { return replayer.sample(changes, point); });
-  const double core_ms =
-      changes.cluster.resizes()
-          ? unchanged.core_ms - spread.likely.core_ms
-          : facts_->get<facts::Cluster>().task_cpus * (unchanged.task_ms - spread.likely.task_ms);
-  double most_ms = unchanged.duration - spread.shortest;
+  const double core_ms = changes.cluster.resizes() ? unchanged.core_ms - range.likely.core_ms
+                                                   : facts_->get<facts::Cluster>().task_cpus *
+                                                         (unchanged.task_ms - range.likely.task_ms);
+  double most_ms = unchanged.duration - range.shortest;
   // However the next run differs, a gap cannot give back more than its length.
   if (changes.periods.empty() && !changes.reaches_everywhere()) {
     most_ms = std::min(most_ms, gap_cut_bound(changes));
   }
-  const double likely_ms = unchanged.duration - spread.likely.duration;
+  const double likely_ms = unchanged.duration - range.likely.duration;
   return {std::llround(likely_ms),
-          std::llround(unchanged.duration - spread.longest),
+          std::llround(unchanged.duration - range.longest),
           std::llround(std::max(likely_ms, most_ms)),
           std::llround(core_ms),
           join(changes.basis, " "),
-          spread.likely.rests_on_assumption ? SavingKind::kAssumed : changes.known};
+          range.likely.rests_on_assumption ? SavingKind::kAssumed : changes.known};
 }
 
 Millis Simulator::saving_bound(const Scenario& scenario) const {

@@ -128,11 +128,11 @@ StageQueue StageEdit::remains() const {
 
 StageQueue StageEdit::rebuilt() const {
   const StageQueue& logged = work_->queue;
-  std::vector<Piece> pieces;
+  std::vector<PlannedTask> pieces;
   for (const QueuedTask& task : logged.tasks) {
     const model::Task& source = stage().tasks[task.source];
     const bool wasted = task.retry >= 0 || source.status == model::Status::kFailed;
-    if (!task.gates || (wasted && without_failures)) continue;
+    if (!task.blocks_stage || (wasted && without_failures)) continue;
     pieces.push_back({std::max(0.0, edited_ms(task) - warm_up_ms(task.source)), task.source});
   }
   for (const Reshape& how : reshapes_) {
@@ -144,7 +144,7 @@ StageQueue StageEdit::rebuilt() const {
                    .tail_ms = logged.tail_ms,
                    .excludes = logged.excludes};
   queue.tasks.reserve(pieces.size());
-  for (const Piece& piece : pieces) {
+  for (const PlannedTask& piece : pieces) {
     // It has the turn and the slots of the task that was as far through the stage.
     const QueuedTask& like = logged.tasks[queue.tasks.size() * logged.first_tries / pieces.size()];
     queue.tasks.push_back({.ms = static_cast<float>(piece.ms),

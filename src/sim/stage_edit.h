@@ -20,13 +20,13 @@ namespace afterglow::sim {
 inline constexpr double kNsPerMs = 1e6;
 
 /// A task on its way into a changed queue, without its warm-up.
-struct Piece {
+struct PlannedTask {
   double ms = 0;
   int source = -1;  ///< Its position in Stage::tasks; -1 if it has none.
 };
 
 /// Turns the tasks of a stage, one for each partition, into other tasks.
-using Reshape = std::function<std::vector<Piece>(std::vector<Piece>)>;
+using Reshape = std::function<std::vector<PlannedTask>(std::vector<PlannedTask>)>;
 
 /// Gathers what a scenario does to one stage attempt, at one point of the range.
 class StageEdit {
@@ -48,6 +48,10 @@ class StageEdit {
   template <class Amount>
   void cut_each(Amount ms) {
     for (std::size_t i = 0; i < stage().tasks.size(); ++i) cut(i, ms(stage().tasks[i], work_ms(i)));
+  }
+  /// Cuts the same share of each task's work.
+  void cut_share(double share) {
+    cut_each([share](const model::Task&, double work) { return work * share; });
   }
   void cut(std::size_t task, double ms);
   /// As cut(), for a pause, which may also have fallen in the task's warm-up or launch.

@@ -12,8 +12,8 @@
 namespace afterglow::sim {
 namespace {
 
-/// A task's stay in its slot, since the period began.
-struct Stay {
+/// A task's time in its slot, since the period began.
+struct TaskSpan {
   Millis launch = 0;
   Millis finish = 0;
   Millis queued = 0;  ///< For a retry, when the attempt before it ended.
@@ -25,24 +25,25 @@ struct Stay {
 
 /// The queue of a stage without its delays. A speculative copy is folded into the task that it
 /// raced, since it only took a slot that was idle.
-void queue_tasks(StageWork& work, int position, Millis zero, std::vector<Stay>& stays) {
+void queue_tasks(StageWork& work, int position, Millis zero, std::vector<TaskSpan>& task_spans) {
   const std::vector<model::Task>& tasks = work.stage->tasks;
   StageQueue& queue = work.queue;
   const bool repeats = std::ranges::any_of(tasks, [](const auto& t) { return t.attempt > 0; });
-  const std::size_t first_stay = stays.size();
+  const std::size_t first_span = task_spans.size();
   std::unordered_map<int, int> latest_try;  // By partition.
   const auto add = [&](int source, Millis queued) {
     const model::Task& task = tasks[source];
     const Millis launch = std::clamp(task.launch - zero, work.submitted, work.completed);
     const bool ended = task.status != model::Status::kRunning;
     const Millis finish = std::max(launch, ended ? task.finish - zero : work.completed);
-    const bool gates = finish <= work.completed + assumed::kLateStampMs &&
-                       (ended || work.stage->status == model::Status::kRunning);
+    const bool blocks_stage = finish <= work.completed + assumed::kLateStampMs &&
+                              (ended || work.stage->status == model::Status::kRunning);
     const int index = static_cast<int>(queue.tasks.size());
     if (repeats) latest_try[task.index] = index;
-    stays.push_back({launch, finish, queued, position, index, task.executor});
-    queue.tasks.push_back(
-        {.ms = static_cast<float>(finish - launch), .source = source, .gates = gates});
+    task_spans.push_back({launch, finish, queued, position, index, task.executor});
+    queue.tasks.push_back({.ms = static_cast<float>(finish - launch),
+                           .source = source,
+                           .blocks_stage = blocks_stage});
   };
   queue.tasks.reserve(tasks.size());
   std::vector<int> later;
@@ -57,15 +58,15 @@ void queue_tasks(StageWork& work, int position, Millis zero, std::vector<Stay>& 
   for (const int source : later) {
     const model::Task& task = tasks[source];
     const int before = latest_try[task.index];
-    Stay& stay = stays[first_stay + before];
+    TaskSpan& span = task_spans[first_span + before];
     if (task.speculative) {
       if (!task.succeeded()) continue;
-      stay.finish = std::max(stay.launch, task.finish - zero);
-      queue.tasks[before].ms = stay.finish - stay.launch;
-      queue.tasks[before].gates = true;
+      span.finish = std::max(span.launch, task.finish - zero);
+      queue.tasks[before].ms = span.finish - span.launch;
+      queue.tasks[before].blocks_stage = true;
     } else {
       queue.tasks[before].retry = static_cast<int>(queue.tasks.size());
-      add(source, stay.finish);
+      add(source, span.finish);
     }
   }
 }
@@ -84,14 +85,14 @@ struct Handoffs {
 class SlotHistory {
  public:
   /// When the slot that this task took became free.
-  double take(const Stay& stay, const Executor& executor, Millis period_start) {
-    auto& finishes = finishes_[stay.executor];
+  double take(const TaskSpan& span, const Executor& executor, Millis period_start) {
+    auto& finishes = finishes_[span.executor];
     double freed = executor.open - period_start;
     if (std::ssize(finishes) >= std::max(1, executor.slots)) {
       freed = finishes.top();
       finishes.pop();
     }
-    finishes.push(stay.finish);
+    finishes.push(span.finish);
     return freed;
   }
 
@@ -100,19 +101,19 @@ class SlotHistory {
       finishes_;
 };
 
-void note_launch(Stay& stay, double freed, StageWork& work, Handoffs& handoffs) {
-  QueuedTask& task = work.queue.tasks[stay.task];
+void note_launch(TaskSpan& span, double freed, StageWork& work, Handoffs& handoffs) {
+  QueuedTask& task = work.queue.tasks[span.task];
   if (!handoffs.launched) {
     // If no slot was free, the delay was queueing, which the replay will find for itself.
-    const double delay = stay.launch - work.submitted;
+    const double delay = span.launch - work.submitted;
     work.queue.launch_delay_ms =
         freed <= work.submitted ? delay : std::min(delay, assumed::kLaunchDelayMs);
     handoffs.ready = handoffs.last_finish = work.submitted + work.queue.launch_delay_ms;
     handoffs.launched = true;
   }
-  const double queued = std::max<double>(handoffs.ready, stay.queued);
-  const double wait = stay.launch - std::max(freed, queued);
-  stay.queued_for_slot = freed > queued;
+  const double queued = std::max<double>(handoffs.ready, span.queued);
+  const double wait = span.launch - std::max(freed, queued);
+  span.queued_for_slot = freed > queued;
   if (work.queue.each_launch) task.claim_ms = std::max(freed, queued);
   if (freed > queued && wait < assumed::kLocalityWaitMs) {
     handoffs.sum += wait;
@@ -122,7 +123,7 @@ void note_launch(Stay& stay, double freed, StageWork& work, Handoffs& handoffs) 
     task.wait_ms = std::max(0.0, wait);
     handoffs.waited = handoffs.waited || wait >= assumed::kLocalityWaitMs;
   }
-  if (task.gates) handoffs.last_finish = std::max<double>(handoffs.last_finish, stay.finish);
+  if (task.blocks_stage) handoffs.last_finish = std::max<double>(handoffs.last_finish, span.finish);
 }
 
 /// Puts a task that kept its slot waiting where it claimed that slot.
@@ -145,23 +146,23 @@ bool excludes_executors(const model::Run& run) {
 /// Notes the tasks that passed over free slots. A log does not say why they did: an executor
 /// was excluded, or was too far from the task's data.
 void note_usable_slots(const facts::Facts& facts, const BusyPeriod& period,
-                       const std::vector<Stay>& stays, std::vector<StageWork>& stages) {
+                       const std::vector<TaskSpan>& task_spans, std::vector<StageWork>& stages) {
   std::vector<SlotUse> uses;
-  uses.reserve(stays.size());
-  for (const Stay& stay : stays) {
-    uses.push_back({stay.executor, stages[stay.stage].queue.tasks[stay.task].claim_ms,
-                    static_cast<float>(stay.finish)});
+  uses.reserve(task_spans.size());
+  for (const TaskSpan& span : task_spans) {
+    uses.push_back({span.executor, stages[span.stage].queue.tasks[span.task].claim_ms,
+                    static_cast<float>(span.finish)});
   }
   const UnusedSlots unused(facts.get<LoggedExecutors>().all, period, uses);
   std::vector<bool> had_unused(stages.size());
-  for (const Stay& stay : stays) {
-    StageWork& work = stages[stay.stage];
-    QueuedTask& task = work.queue.tasks[stay.task];
+  for (const TaskSpan& span : task_spans) {
+    StageWork& work = stages[span.stage];
+    QueuedTask& task = work.queue.tasks[span.task];
     const UnusedSlots::Step slots = unused.at(work.pool, task.claim_ms);
     // An executor that it passed over may have been released by the time that it got a slot.
-    const bool passed_over = slots.open > slots.used || had_unused[stay.stage];
-    had_unused[stay.stage] = slots.open > slots.used;
-    if (stay.queued_for_slot && passed_over) task.usable_slots = std::max(1.0, slots.used);
+    const bool passed_over = slots.open > slots.used || had_unused[span.stage];
+    had_unused[span.stage] = slots.open > slots.used;
+    if (span.queued_for_slot && passed_over) task.usable_slots = std::max(1.0, slots.used);
   }
   const bool excludes = excludes_executors(facts.run());
   for (StageWork& work : stages) work.queue.excludes = excludes;
@@ -173,23 +174,23 @@ void fill_queues(const facts::Facts& facts, const BusyPeriod& period, Detail det
                  std::vector<StageWork>& stages) {
   const std::vector<Executor>& executors = facts.get<LoggedExecutors>().all;
   const Millis zero = facts.get<LoggedJobs>().origin() + period.start;
-  std::vector<Stay> stays;
-  stays.reserve(period.tasks);
+  std::vector<TaskSpan> task_spans;
+  task_spans.reserve(period.tasks);
   for (int i = 0; i < std::ssize(stages); ++i) {
-    queue_tasks(stages[i], i, zero, stays);
+    queue_tasks(stages[i], i, zero, task_spans);
     stages[i].queue.each_launch = detail == Detail::kEachLaunch;
   }
-  if (!std::ranges::is_sorted(stays, {}, &Stay::launch)) {
-    std::ranges::stable_sort(stays, {}, &Stay::launch);
+  if (!std::ranges::is_sorted(task_spans, {}, &TaskSpan::launch)) {
+    std::ranges::stable_sort(task_spans, {}, &TaskSpan::launch);
   }
 
   SlotHistory history;
   std::vector<Handoffs> handoffs(stages.size());
-  for (Stay& stay : stays) {
-    const double freed = history.take(stay, executors[stay.executor], period.start);
-    note_launch(stay, freed, stages[stay.stage], handoffs[stay.stage]);
+  for (TaskSpan& span : task_spans) {
+    const double freed = history.take(span, executors[span.executor], period.start);
+    note_launch(span, freed, stages[span.stage], handoffs[span.stage]);
   }
-  if (detail == Detail::kEachLaunch) note_usable_slots(facts, period, stays, stages);
+  if (detail == Detail::kEachLaunch) note_usable_slots(facts, period, task_spans, stages);
   for (std::size_t i = 0; i < stages.size(); ++i) {
     StageWork& work = stages[i];
     const Handoffs& seen = handoffs[i];

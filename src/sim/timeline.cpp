@@ -93,7 +93,7 @@ Schedule trace_schedule(const Replayer& replayer, const Changes& changes, int sl
                     [](const StageSpan& span) { return std::pair(span.stage_id, span.attempt); });
 
   SliceMeans used(totals.duration, std::max(1, slices));
-  for (const Interval& stay : observer.stays) used.add(stay.start, stay.end, 1);
+  for (const Interval& task : observer.task_spans) used.add(task.start, task.end, 1);
   schedule.slots_used = used.means();
   return schedule;
 }

@@ -13,11 +13,6 @@
 namespace afterglow::sim {
 namespace {
 
-bool runs_operator(const facts::Facts& facts, const model::Stage& stage, plan::Kind kind) {
-  return std::ranges::any_of(facts.get<facts::Links>().operators_of(stage),
-                             [&](const model::Operator* op) { return plan::kind_of(*op) == kind; });
-}
-
 /// The work for a unit of data in tasks that did not spill, if enough of them are nearly as large
 /// as those that did.
 std::optional<double> unspilled_rate(const StageEdit& edit) {
@@ -50,24 +45,6 @@ Estimate share_lost_to_spill(const StageEdit& edit) {
   return fell_back ? assumed::kSpillOfAggregation : assumed::kSpillOfSort;
 }
 
-/// What a task paid for its shuffle output.
-double shuffling_ms(const model::TaskMetrics& metrics, double work, RangePoint point) {
-  const double writing = metrics.shuffle_write_ns / kNsPerMs;
-  return std::max(writing, std::min(writing * assumed::kShufflePerWriteTime[point],
-                                    work * assumed::kMostShuffleOfWork[point]));
-}
-
-const model::Stage* parent_by_output(const Changes& changes, const model::Stage& stage, bool most) {
-  const model::Stage* best = nullptr;
-  const auto output = [](const model::Stage* s) { return s->totals.metrics.shuffle_write_bytes; };
-  for (const int id : stage.parents) {
-    const model::Stage* parent = changes.facts().run().find_stage(id);
-    if (parent != nullptr && (best == nullptr || (output(parent) > output(best)) == most))
-      best = parent;
-  }
-  return best;
-}
-
 }  // namespace
 
 void cut_spill(StageEdit& edit, double share) {
@@ -87,7 +64,7 @@ void cut_spill(StageEdit& edit, double share) {
 }
 
 void remove_spill(const Effect& effect, Changes& changes) {
-  const double cut = std::clamp(argument(effect, "cut").value_or(1), 0.0, 1.0);
+  const double cut = share_argument(effect, "cut", 1);
   const auto span = [](const Estimate& share) {
     return fmt::format("{:.0f}-{:.0f}%", 100 * share.low, 100 * share.high);
   };
@@ -99,7 +76,7 @@ void remove_spill(const Effect& effect, Changes& changes) {
 }
 
 void reduce_gc(const Effect& effect, Changes& changes) {
-  const double net = std::clamp(argument(effect, "cut").value_or(1), 0.0, 1.0);
+  const double net = share_argument(effect, "cut", 1);
   const Estimate cut{assumed::kGcGone.low * net, assumed::kGcGone.likely * net,
                      assumed::kGcGone.high};
   changes.assume(fmt::format("The estimate lowers GC pauses to {:.0f}% of each task's time.",
@@ -125,9 +102,7 @@ void reduce_gc(const Effect& effect, Changes& changes) {
 void scale_work(const Effect& effect, Changes& changes) {
   const Estimate cut = cut_arguments(effect);
   changes.assume("JVM warm-up and the time to launch tasks do not change.");
-  changes.edit(effect, [cut](StageEdit& edit) {
-    edit.cut_each([&](const model::Task&, double work) { return work * edit.pick(cut); });
-  });
+  changes.edit(effect, [cut](StageEdit& edit) { edit.cut_share(edit.pick(cut)); });
 }
 
 void fewer_rows(const Effect& effect, Changes& changes) {
@@ -139,9 +114,7 @@ void fewer_rows(const Effect& effect, Changes& changes) {
   changes.assume(
       "The estimate assumes that each operator takes the same time per row as before, and includes "
       "the time of any steps that the fix adds.");
-  changes.edit(effect, [share](StageEdit& edit) {
-    edit.cut_each([&](const model::Task&, double work) { return work * edit.pick(share); });
-  });
+  changes.edit(effect, [share](StageEdit& edit) { edit.cut_share(edit.pick(share)); });
 }
 
 void cut_task_time(const Effect& effect, Changes& changes) {
@@ -155,13 +128,12 @@ void cut_task_time(const Effect& effect, Changes& changes) {
   changes.edit(effect, [cut, all_ms](StageEdit& edit) {
     const double part = edit.stage().totals.metrics.run_ms / std::max(1.0, all_ms);
     const double share = edit.pick(cut) * part / std::max(1.0, edit.total_work_ms());
-    edit.cut_each([&](const model::Task&, double work) { return work * share; });
+    edit.cut_share(share);
   });
 }
 
 void remove_fetch_wait(const Effect& effect, Changes& changes) {
-  const double cut =
-      std::clamp(argument(effect, "cut").value_or(assumed::kFetchWaitGone), 0.0, 1.0);
+  const double cut = share_argument(effect, "cut", assumed::kFetchWaitGone);
   changes.assume(fmt::format("The estimate removes {} of the measured wait for shuffle blocks.",
                              format_share(cut)));
   changes.edit(effect, [cut](StageEdit& edit) {
@@ -174,56 +146,6 @@ void remove_fetch_wait(const Effect& effect, Changes& changes) {
 void remove_stages(const Effect& effect, Changes& changes) {
   changes.assume("The saving is the measured time of the removed work, without JVM warm-up.");
   changes.edit(effect, [](StageEdit& edit) { edit.removed = true; });
-}
-
-void make_broadcast(Changes& changes, const model::Stage& join, const model::Stage* probe,
-                    double build_rows) {
-  changes.assume(
-      "The estimate removes the shuffle and sort of the large side. It adds the time to build a "
-      "hash table of the small side, and to look up each row in it.");
-  const double per_write = runs_operator(changes.facts(), join, plan::Kind::kSort)
-                               ? assumed::kReadAndSortPerShuffleWrite
-                               : assumed::kReadPerShuffleWrite;
-  changes.edit(join, [=](StageEdit& edit) {
-    double share = edit.pick(assumed::kBroadcastOfJoin);
-    if (probe != nullptr && probe->totals.metrics.shuffle_write_ns > 0) {
-      const model::TaskMetrics& written = probe->totals.metrics;
-      share = per_write * shuffling_ms(written, written.run_ms, edit.point()) /
-              std::max(1.0, edit.total_work_ms());
-    } else {
-      edit.rests_on_assumption = true;
-    }
-    edit.cut_each([&](const model::Task&, double work) {
-      return work * std::min(share, edit.pick(assumed::kMostBroadcastOfJoin));
-    });
-  });
-  if (probe == nullptr) return;
-  changes.edit(*probe, [build_rows](StageEdit& edit) {
-    const model::TaskMetrics& written = edit.stage().totals.metrics;
-    const double row_ms =
-        ratio(shuffling_ms(written, written.run_ms, edit.point()), written.shuffle_write_records)
-            .value_or(0);
-    const double look_up_ms = row_ms * edit.pick(assumed::kLookUpPerShuffledRow) *
-                              std::min(1.0, build_rows / assumed::kRowsBeyondCpuCache);
-    const double build_ms = row_ms * edit.pick(assumed::kBuildPerShuffledRow) * build_rows;
-    for (std::size_t i = 0; i < edit.stage().tasks.size(); ++i) {
-      const model::TaskMetrics& metrics = edit.stage().tasks[i].metrics;
-      edit.cut(i, shuffling_ms(metrics, edit.work_ms(i), edit.point()));
-      // No task starts before the table is built.
-      edit.cut(i, -look_up_ms * metrics.shuffle_write_records -
-                      (edit.costs().first_wave[i] ? build_ms : 0));
-    }
-  });
-}
-
-void remove_shuffle(const Effect& effect, Changes& changes) {
-  const std::optional<double> named = argument(effect, "probe_stage");
-  for (const model::Stage* join : changes.stages_of(effect)) {
-    make_broadcast(changes, *join,
-                   named ? changes.facts().run().find_stage(std::clamp(*named, -1.0, 2e9))
-                         : parent_by_output(changes, *join, true),
-                   std::max(0.0, argument(effect, "build_rows").value_or(0)));
-  }
 }
 
 }  // namespace afterglow::sim

@@ -1,7 +1,7 @@
 import { html } from "shared/dom.js";
 import { counted, duration } from "shared/format.js";
 import { section } from "shared/shell.js";
-import { badge, folder } from "shared/widgets.js";
+import { badge, foldable } from "shared/widgets.js";
 
 /** @import {Comparison, PlanDiff, Timing} from "compare/data" */
 
@@ -78,7 +78,7 @@ function planCard({ query, changes, lines }, rank, timings) {
   const notes = changes.map(({ direction, message }) =>
     html("p", {}, badge(BADGES[direction][0], BADGES[direction][1]), " ", message),
   );
-  return folder(
+  return foldable(
     `plan-${rank}`,
     rank < PLANS_OPEN,
     { class: "finding card printed" },

@@ -1,6 +1,6 @@
 // The document of the index: that of `report --format json`, with the runs added.
 
-import { Gain, Remedy } from "shared/data";
+import { Gain, FixDetails } from "shared/data";
 import { Packed } from "shared/packed.js";
 
 export interface RunReference {
@@ -10,7 +10,7 @@ export interface RunReference {
   page: string | null;
 }
 
-export interface FleetFix extends Remedy {
+export interface FleetFix extends FixDetails {
   id: string;
   rule: string;
   category: string;

@@ -1,10 +1,10 @@
 import { fixKey, runLink, runsLink, savingColumns } from "fleet/cells.js";
 import { html } from "shared/dom.js";
-import { remedy, safetyBadge } from "shared/fixes.js";
+import { fixDetails, safetyBadge } from "shared/fixes.js";
 import { coreTime, money, timeChange, utcTime } from "shared/format.js";
 import { tableSection } from "shared/table.js";
 import { hrefOf } from "shared/view.js";
-import { badge, folder } from "shared/widgets.js";
+import { badge, foldable } from "shared/widgets.js";
 
 /** @import {Fleet, FleetFix} from "fleet/data" */
 
@@ -40,7 +40,7 @@ function fixCell({ fixes, currency }, fix) {
     "fix-body",
     html("p", "muted", fix.message),
     fix.summary && html("p", {}, html("strong", {}, "Fix: "), fix.summary, " ", safetyBadge(fix)),
-    remedy(fix),
+    fixDetails(fix),
     html(
       "p",
       "muted",
@@ -50,7 +50,7 @@ function fixCell({ fixes, currency }, fix) {
       run.page ? "." : ` (${run.source}).`,
     ),
   );
-  return folder(fixKey(fix), fix === fixes[0], {}, summary, body);
+  return foldable(fixKey(fix), fix === fixes[0], {}, summary, body);
 }
 
 /** @param {Fleet} fleet */

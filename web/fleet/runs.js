@@ -2,7 +2,7 @@ import { fixKey, savingColumns } from "fleet/cells.js";
 import { html } from "shared/dom.js";
 import { coreTime, count, counted, duration, utcTime } from "shared/format.js";
 import { figureColumn, summedColumn, tableSection } from "shared/table.js";
-import { badge, outcomeBadge } from "shared/widgets.js";
+import { badge, outcomeBadge, outcomeName } from "shared/widgets.js";
 
 /** @import {Fleet, Run} from "fleet/data" */
 
@@ -14,11 +14,6 @@ function runCell({ id, attempt, name, page, copies }) {
     page ? html("a", { href: page }, title) : title,
     html("small", "muted", notes.filter(Boolean).join(" · ")),
   ];
-}
-
-/** @param {string} outcome */
-function outcomeName(outcome) {
-  return outcome === "unknown" ? "unfinished" : outcome;
 }
 
 /**

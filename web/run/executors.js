@@ -1,7 +1,7 @@
 import { leftOut, runTitle } from "run/links.js";
 import { html } from "shared/dom.js";
 import { bytes, count, duration, percent } from "shared/format.js";
-import { figureColumn, summedColumn, tableSection } from "shared/table.js";
+import { figureColumn, optionalColumns, summedColumn, tableSection } from "shared/table.js";
 import { badge, exact, link } from "shared/widgets.js";
 
 /**
@@ -20,9 +20,7 @@ const idColumn = { label: "Executor", kind: "word", value: ({ id }) => id };
 
 /** @param {Run} run */
 function workSection({ executors, tables }) {
-  /** @type {(label: string, value: (one: Executor) => number, spell: (n: number) => string) => Column<Executor> | false} */
-  const ifAny = (label, value, spell) =>
-    executors.some(value) && summedColumn(label, value, spell, "extra");
+  const ifAny = optionalColumns(executors);
   const lead = `Busy is the share of an executor's core time that its tasks used.${leftOut(tables.executors, "executor", "executors")}`;
   return tableSection(
     { id: "executors", title: "Executors", lead },

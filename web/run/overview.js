@@ -52,7 +52,7 @@ function heading({ title, application, usage, tables }) {
 function beforeAndAfter(ms, saving) {
   return html(
     "div",
-    "outlook",
+    "before-after",
     html("span", "muted", "This run"),
     meter(1, "idle"),
     html("strong", {}, duration(ms)),

@@ -3,7 +3,7 @@ import { attemptOf, leftOut, nameCell, runTitle, stageLink, statusField } from "
 import { stageDetail } from "run/stage.js";
 import { html } from "shared/dom.js";
 import { bytes, count, duration } from "shared/format.js";
-import { figureColumn, summedColumn, tableSection } from "shared/table.js";
+import { figureColumn, optionalColumns, summedColumn, tableSection } from "shared/table.js";
 import { viewed } from "shared/view.js";
 
 /**
@@ -17,10 +17,8 @@ import { viewed } from "shared/view.js";
  * @param {string} lead
  */
 export function stagesSection(run, stages, lead = "") {
+  const ifAny = optionalColumns(stages);
   const critical = criticalStages(run);
-  /** @type {(label: string, value: (stage: Stage) => number, spell: (n: number) => string) => import("shared/table.js").Column<Stage> | false} */
-  const ifAny = (label, value, spell) =>
-    stages.some(value) && summedColumn(label, value, spell, "extra");
   return tableSection(
     { id: "stages", title: "Stages", lead },
     {

@@ -17,7 +17,7 @@ export interface Gain {
   money: number | null;
 }
 
-export interface Remedy {
+export interface FixDetails {
   summary: string;
   flags: string[];
   code: string;
@@ -28,7 +28,7 @@ export interface Remedy {
   other_code?: Record<string, string>;
 }
 
-export interface Fix extends Remedy {
+export interface Fix extends FixDetails {
   price: string;
   saving: Saving | null;
 }

@@ -1,7 +1,7 @@
 import { html } from "shared/dom.js";
-import { remedy, safetyBadge } from "shared/fixes.js";
+import { fixDetails, safetyBadge } from "shared/fixes.js";
 import { typeset } from "shared/format.js";
-import { badge, folder } from "shared/widgets.js";
+import { badge, foldable } from "shared/widgets.js";
 
 /** @import {Finding, Fix} from "shared/data" */
 
@@ -15,12 +15,12 @@ function fixBlock(fix, rank, findingId) {
   if (rank === 0) {
     const name = html("strong", {}, fix.summary);
     const lead = html("p", {}, html("span", "fix-label", "Fix"), name, " ", safetyBadge(fix));
-    return html("div", "fix", lead, remedy(fix), basis);
+    return html("div", "fix", lead, fixDetails(fix), basis);
   }
   const price = fix.price && html("span", "muted", ` (${typeset(fix.price)})`);
   const summary = html("summary", {}, `Or: ${fix.summary}`, price, " ", safetyBadge(fix));
   const attributes = { class: "other-fix printed" };
-  return folder(`${findingId}.${rank}`, false, attributes, summary, remedy(fix), basis);
+  return foldable(`${findingId}.${rank}`, false, attributes, summary, fixDetails(fix), basis);
 }
 
 /**
@@ -59,7 +59,7 @@ export function findingCard(finding, rank, open, ...more) {
   );
   const fixes = finding.fixes.map((fix, i) => fixBlock(fix, i, finding.id));
   const long = /.{60}/.test(finding.fixes[0]?.code ?? "");
-  return folder(
+  return foldable(
     `finding-${finding.id}`,
     open,
     { class: "finding card printed", id: `finding-${finding.id}` },

@@ -2,7 +2,7 @@ import { html } from "shared/dom.js";
 import { remember, viewed } from "shared/view.js";
 import { badge, snippet } from "shared/widgets.js";
 
-/** @import {Remedy} from "shared/data" */
+/** @import {FixDetails} from "shared/data" */
 
 /** @type {Record<string, string>} */
 const LANGUAGES = { pyspark: "PySpark", scala: "Scala", sql: "SQL" };
@@ -13,7 +13,7 @@ const SAFETIES = {
   sketch: ["info", "sketch"],
 };
 
-/** @param {Remedy} fix */
+/** @param {FixDetails} fix */
 export function safetyBadge({ safety, code }) {
   return safety && (code || safety !== "sketch")
     ? badge(SAFETIES[safety][0], SAFETIES[safety][1])
@@ -22,7 +22,7 @@ export function safetyBadge({ safety, code }) {
 
 /**
  * The code in each language that it has. The reader's choice holds for every fix.
- * @param {Remedy} fix
+ * @param {FixDetails} fix
  */
 function codeTabs({ code, language, other_code, safety }) {
   const show = (/** @type {string} */ text) => snippet(text.trimEnd(), safety !== "sketch");
@@ -49,9 +49,9 @@ function codeTabs({ code, language, other_code, safety }) {
 
 /**
  * What to paste, and what to check first.
- * @param {Remedy} fix
+ * @param {FixDetails} fix
  */
-export function remedy(fix) {
+export function fixDetails(fix) {
   const { flags, code, condition, safety } = fix;
   const note = (/** @type {string} */ lead, /** @type {string} */ text) =>
     html("p", "condition", html("strong", {}, lead), text);

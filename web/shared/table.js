@@ -69,6 +69,16 @@ export function summedColumn(label, value, spell = count, kind = "") {
 }
 
 /**
+ * Makes summed columns that are left out where every row has 0.
+ * @template Row
+ * @param {Row[]} rows
+ * @returns {(label: string, value: (row: Row) => number, spell: (n: number) => string) => Column<Row> | false}
+ */
+export function optionalColumns(rows) {
+  return (label, value, spell) => rows.some(value) && summedColumn(label, value, spell, "extra");
+}
+
+/**
  * @template Row
  * @param {Row[]} rows
  * @param {Column<Row>} column

@@ -12,8 +12,13 @@ export function badge(tone, text = tone) {
 }
 
 /** @param {string} outcome */
+export function outcomeName(outcome) {
+  return outcome === "unknown" ? "unfinished" : outcome;
+}
+
+/** @param {string} outcome */
 export function outcomeBadge(outcome) {
-  return badge(outcome, outcome === "unknown" ? "unfinished" : outcome);
+  return badge(outcome, outcomeName(outcome));
 }
 
 /** @param {([label: string, figure: Child, note: Child | Child[], tone?: string] | false | null)[]} figures */
@@ -96,7 +101,7 @@ export function dotted(name) {
  * @param {Record<string, string>} attributes
  * @param {...(Child | Child[])} content
  */
-export function folder(key, usuallyOpen, attributes, ...content) {
+export function foldable(key, usuallyOpen, attributes, ...content) {
   const startsOpen = usuallyOpen || viewed("at") === key;
   const turned = () => (viewed("turned") ?? "").split(" ").filter(Boolean);
   const open = startsOpen !== turned().includes(key);
@@ -118,7 +123,7 @@ export function folder(key, usuallyOpen, attributes, ...content) {
  */
 export function longText(key, summary, text) {
   if (!text) return html("span", {}, summary);
-  return folder(key, false, { class: "long-text" }, html("summary", {}, summary), snippet(text));
+  return foldable(key, false, { class: "long-text" }, html("summary", {}, summary), snippet(text));
 }
 
 /**

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -36,6 +37,10 @@ Inputs find_inputs(const std::vector<std::string>& paths, const InputOptions& op
 /// The summary of an input that cannot be read; `source` is as the report shows it.
 Summary unreadable_input(std::string source, std::string_view problem,
                          const redact::StandIns* redact);
+
+/// The same for a log that was found, and whose reading threw `error`.
+Summary unreadable_log(const FoundLog& log, const std::exception& error,
+                       const redact::StandIns* redact);
 
 /// Masks the credentials that an earlier release may have left in a summary.
 void mask_summary(Summary& summary);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "afterglow/fleet/deadlines.h"
 #include "afterglow/fleet/job_history.h"
 #include "afterglow/fleet/survey.h"
 #include "afterglow/history/compare.h"

@@ -25,7 +25,7 @@ struct RunFilter {
   /// One word that says why the run is left out, and nothing else about it; empty if it is not.
   std::string reason_against(const RunSummary& run) const;
   /// Whether a run that an earlier filter left out for this reason is sure to be left out again.
-  bool upholds(std::string_view reason) const;
+  bool still_excludes(std::string_view reason) const;
 };
 
 struct SurveyOptions {

@@ -17,14 +17,11 @@ inline constexpr int kBaselineVersion = 2;
 /// if no query has them.
 std::string write_baseline(const std::vector<Query>& queries);
 
-/// The queries in the text of a baseline file. Throws an Error that starts with `file` and says
-/// what to do, if the text is malformed or from a newer release.
-std::vector<Query> parse_baseline(std::string_view text, const std::string& file);
-
 /// Whether the path is a file that says that it is a baseline.
 bool is_baseline(const std::string& path);
 
-/// The queries of the baseline file at `path`; nothing if it is some other input.
+/// The queries of the baseline file at `path`; nothing if it is some other input. Throws an Error
+/// that says what to do, if the file is malformed or from a newer release.
 std::optional<std::vector<Query>> read_baseline(const std::string& path);
 
 /// The newer queries, and those of the older that have other names. A recording replaces all

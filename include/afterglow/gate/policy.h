@@ -70,7 +70,4 @@ struct Policy {
   Level level_of(const Change& change) const;
 };
 
-/// Whether the text is a day of the calendar, as YYYY-MM-DD.
-bool is_date(std::string_view text);
-
 }  // namespace afterglow::gate

@@ -12,16 +12,16 @@ namespace afterglow::history {
 struct Cliff {
   std::string kind;   ///< That of a LimitUse, or "deadline".
   std::string label;  ///< The table or stage; empty for a deadline.
-  double value = 0;   ///< In the run in hand: bytes, or milliseconds for a deadline.
+  double value = 0;   ///< In the current run: bytes, or milliseconds for a deadline.
   double limit = 0;
   bool passed = false;
-  model::Millis in_ms = 0;  ///< From the start of the run in hand until the trend reaches it.
+  model::Millis in_ms = 0;  ///< From the start of the current run until the trend reaches it.
   double in_runs = 0;
   std::string message;
   std::string advice;
 };
 
-/// Soonest first. Only the run in hand and those before it count.
+/// Soonest first. Only the current run and those before it count.
 std::vector<Cliff> find_cliffs(const JobHistory& history);
 
 /// "2026-03-01", in UTC.

@@ -12,10 +12,10 @@ namespace afterglow::history {
 struct Noise {
   double of_run = 0;
   double of_tasks = 0;         ///< Of the time of all tasks.
-  model::Millis usual_ms = 0;  ///< A run on the input of the one in hand.
+  model::Millis usual_ms = 0;  ///< A run on the input of the current run.
 };
 
-/// A time as the job's runs show it, against that time in the run in hand.
+/// A time as the job's runs show it, against that time in the current run.
 struct TimeFit {
   double pace = 1;        ///< The usual time on the same data and slots.
   double data_share = 0;  ///< The share of that which is in proportion to the data.
@@ -23,7 +23,7 @@ struct TimeFit {
   double per_log_slots = 0;  ///< The share that is added with e times the slots.
 };
 
-/// What the simulator makes of a stage from the log in hand alone.
+/// What the simulator makes of a stage from the current log alone.
 struct StagePrior {
   double data_share = 0;
   double warm_up_share = 0;  ///< Which each slot pays.
@@ -36,18 +36,18 @@ class JobFit {
 
   /// The table whose rows vary most, which stands for the input; empty if none varies.
   const std::string& main_table() const { return main_table_; }
-  /// The input of a run as a multiple of that of the run in hand.
+  /// The input of a run as a multiple of that of the current run.
   double size_of(std::size_t run) const { return sizes_[run]; }
   /// Whether the runs differ enough in size to show what follows the input.
   bool shows_growth() const { return shows_growth_; }
-  /// The runs that are learnt from, with the one in hand if it is sound.
+  /// The runs that are learnt from, with the current run if it is sound.
   std::size_t runs() const { return weights_.size(); }
 
-  /// Nothing with fewer than five runs that have the settings of the one in hand.
+  /// Nothing with fewer than five runs that have the settings of the current run.
   std::optional<Noise> noise() const;
   /// Of the time with no stage running; nothing with too few runs.
   std::optional<TimeFit> driver_time() const;
-  /// Of the task time of a stage of the run in hand.
+  /// Of the task time of a stage of the current run.
   std::optional<TimeFit> stage_time(const QueryProfile& query, const StageProfile& stage,
                                     const StagePrior& prior) const;
 

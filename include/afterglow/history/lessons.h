@@ -9,7 +9,7 @@
 
 namespace afterglow::history {
 
-/// What a job's history says of the run in hand. It points to nothing in the history.
+/// What a job's history says of the current run. It points to nothing in the history.
 struct Lessons {
   std::size_t other_runs = 0;
   model::Millis first_start = 0;
@@ -20,7 +20,7 @@ struct Lessons {
 
 Lessons lessons_of(const JobHistory& history);
 
-/// How long a finding has been listed, in the sound runs before the one in hand.
+/// How long a finding has been listed, in the sound runs before the current run.
 struct FindingAge {
   std::size_t runs_with = 0;
   std::size_t earlier_runs = 0;

@@ -61,16 +61,16 @@ struct PastRun {
   const TableProfile* find_table(std::string_view name) const;
 };
 
-/// The runs of one job. Give it to the facts of the run in hand; without that it is empty.
+/// The runs of one job. Give it to the facts of the current run; without that it is empty.
 struct JobHistory {
   explicit JobHistory(const facts::Facts& /*facts*/) {}
-  JobHistory(std::vector<PastRun> by_start, std::size_t in_hand)
-      : runs(std::move(by_start)), current(in_hand) {}
+  JobHistory(std::vector<PastRun> by_start, std::size_t position)
+      : runs(std::move(by_start)), current(position) {}
 
   bool empty() const { return runs.size() < 2; }
   const PastRun& now() const { return runs[current]; }
 
-  std::vector<PastRun> runs;  ///< By start, with the run in hand.
+  std::vector<PastRun> runs;  ///< By start, with the current run.
   std::size_t current = 0;
   std::optional<model::Millis> deadline_ms;
 };

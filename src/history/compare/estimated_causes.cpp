@@ -6,7 +6,6 @@
 
 #include "afterglow/base/name_set.h"
 #include "afterglow/base/statistics.h"
-#include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
 #include "afterglow/plandiff/change.h"
 #include "afterglow/plandiff/table_renames.h"
@@ -183,17 +182,17 @@ std::optional<CandidateCause> table_volume_cause(const QueryPair& pair,
                                                  bool same_work) {
   double weight = 0;
   double added = 0;
-  std::pair<double, const TableReads*> mover = {0, nullptr};
+  std::pair<double, const TableReads*> largest_change = {0, nullptr};
   for (const TableReads& read : reads) {
     const double size = size_of(read);
     const double more = size * (growth_of(read, same_work) - 1);
     weight += size;
     added += more;
-    if (std::abs(more) > mover.first) mover = {std::abs(more), &read};
+    if (std::abs(more) > largest_change.first) largest_change = {std::abs(more), &read};
   }
-  if (mover.second != nullptr && differ(weight, weight + added, kLeastGrowth)) {
-    const TableProfile& before = *mover.second->before;
-    const TableProfile& after = *mover.second->after;
+  if (largest_change.second != nullptr && differ(weight, weight + added, kLeastGrowth)) {
+    const TableProfile& before = *largest_change.second->before;
+    const TableProfile& after = *largest_change.second->after;
     const std::string bytes = from_to(format_bytes(before.bytes), format_bytes(after.bytes));
     const std::string rows = rows_went(before.rows, after.rows) +
                              (before.bytes == after.bytes ? "" : " (" + bytes + ")");

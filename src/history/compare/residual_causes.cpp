@@ -6,7 +6,6 @@
 #include <set>
 
 #include "afterglow/base/name_set.h"
-#include "afterglow/base/statistics.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
 #include "afterglow/plandiff/change.h"
@@ -17,9 +16,9 @@ namespace afterglow::history {
 namespace {
 
 /// A difference in what the tasks did, with words from the keys of settings that can make it.
-struct Trace {
+struct Symptom {
   std::string text;
-  std::vector<std::string_view> levers;
+  std::vector<std::string_view> setting_words;
   Reason reason = Reason::kPlan;
 };
 
@@ -68,50 +67,50 @@ Names batch_functions(const plandiff::Shape& shape) {
   return as_set(std::move(functions));
 }
 
-std::vector<Trace> traces_in(const QueryPair& pair) {
+std::vector<Symptom> symptoms_in(const QueryPair& pair) {
   const Work& before = pair.before.work;
   const Work& after = pair.after.work;
   const double task_ms = std::max(before.task_ms, after.task_ms);
   const auto each = [](double total, const QueryProfile& query) {
     return total / std::max<double>(1, query.repeats);
   };
-  std::vector<Trace> traces;
+  std::vector<Symptom> symptoms;
   if (pair.before.joins != pair.after.joins) {
-    traces.push_back({joins_text(pair), {"join", "adaptive.enabled", "cbo", "advisory"}});
+    symptoms.push_back({joins_text(pair), {"join", "adaptive.enabled", "cbo", "advisory"}});
   }
   if (differ(before.spill_bytes, after.spill_bytes, 2) &&
       std::abs(after.spill_bytes - before.spill_bytes) > kMiB) {
-    traces.push_back(
+    symptoms.push_back(
         {"spill went " + from_to(format_bytes(before.spill_bytes), format_bytes(after.spill_bytes)),
          {"memory", "partition", "spill", "adaptive.enabled", "parallelism", "pagesize",
           "task.cpus"}});
   }
   if (differ(before.gc_ms, after.gc_ms, 2) &&
       std::abs(after.gc_ms - before.gc_ms) > 0.1 * task_ms) {
-    traces.push_back({"GC time went " + times_from_to(before.gc_ms, after.gc_ms),
-                      {"memory", "javaoptions", "serializer"}});
+    symptoms.push_back({"GC time went " + times_from_to(before.gc_ms, after.gc_ms),
+                        {"memory", "javaoptions", "serializer"}});
   }
   if (differ(each(before.tasks, pair.before), each(after.tasks, pair.after), 1.25)) {
-    traces.push_back({"the number of tasks went " +
-                          from_to(format_count(before.tasks), format_count(after.tasks)),
-                      {"partition", "parallelism", "adaptive.", "opencost", "split"}});
+    symptoms.push_back({"the number of tasks went " +
+                            from_to(format_count(before.tasks), format_count(after.tasks)),
+                        {"partition", "parallelism", "adaptive.", "opencost", "split"}});
   }
   if (differ(before.shuffle_bytes, after.shuffle_bytes, 1.5) &&
       std::abs(after.shuffle_bytes - before.shuffle_bytes) > kMiB) {
-    traces.push_back({"shuffled data went " + from_to(format_bytes(before.shuffle_bytes),
-                                                      format_bytes(after.shuffle_bytes)),
-                      {"compress", "serializer", "join", "bloom"}});
+    symptoms.push_back({"shuffled data went " + from_to(format_bytes(before.shuffle_bytes),
+                                                        format_bytes(after.shuffle_bytes)),
+                        {"compress", "serializer", "join", "bloom"}});
   }
   if (differ(before.failed_ms, after.failed_ms, 2) &&
       std::abs(after.failed_ms - before.failed_ms) > 0.05 * task_ms) {
-    traces.push_back(
+    symptoms.push_back(
         {"the time in failed attempts went " + times_from_to(before.failed_ms, after.failed_ms),
          {"memory", "partition"}});
   }
-  return traces;
+  return symptoms;
 }
 
-std::vector<std::string_view> levers_for(plandiff::ChangeKind kind) {
+std::vector<std::string_view> setting_words_for(plandiff::ChangeKind kind) {
   using enum plandiff::ChangeKind;
   switch (kind) {
     case kBroadcastJoinLost:
@@ -167,7 +166,7 @@ Names steps_only_in(const plandiff::Shape& shape, const plandiff::Shape& other) 
 }
 
 /// What the query computes differently, where that is no kind of change that the gate knows.
-std::optional<Trace> rewrite_in(const QueryPair& pair) {
+std::optional<Symptom> rewrite_in(const QueryPair& pair) {
   // Another version prints the same query with other functions and operators.
   if (pair.old_run.spark_version != pair.new_run.spark_version) return std::nullopt;
   const std::vector<std::string_view> of_calls = {"ansi", "excludedrules"};
@@ -175,25 +174,25 @@ std::optional<Trace> rewrite_in(const QueryPair& pair) {
   const Names added = subtract(pair.after.calls, pair.before.calls);
   const Names dropped = subtract(pair.before.calls, pair.after.calls);
   if (!added.empty()) {
-    return Trace{fmt::format("It now uses {}{}", spoken(added),
-                             dropped.empty() ? "" : " in place of " + spoken(dropped)),
-                 of_calls};
+    return Symptom{fmt::format("It now uses {}{}", spoken(added),
+                               dropped.empty() ? "" : " in place of " + spoken(dropped)),
+                   of_calls};
   }
-  if (!dropped.empty()) return Trace{"It no longer uses " + spoken(dropped), of_calls};
+  if (!dropped.empty()) return Symptom{"It no longer uses " + spoken(dropped), of_calls};
   const Names steps = steps_only_in(pair.after.shape, pair.before.shape);
   const Names gone = steps_only_in(pair.before.shape, pair.after.shape);
   if (!gone.empty() && (steps.empty() || pair.delta_ms() < 0))
-    return Trace{"Its plan no longer has " + spoken(gone), of_steps};
-  if (!steps.empty()) return Trace{"Its plan now has " + spoken(steps), of_steps};
+    return Symptom{"Its plan no longer has " + spoken(gone), of_steps};
+  if (!steps.empty()) return Symptom{"Its plan now has " + spoken(steps), of_steps};
   return std::nullopt;
 }
 
 /// How the plan changed; those changes that point the way that the time went, if there are any.
-std::vector<Trace> plan_differences(const QueryPair& pair) {
+std::vector<Symptom> plan_differences(const QueryPair& pair) {
   const plandiff::Direction contrary =
       pair.delta_ms() > 0 ? plandiff::Direction::kImprovement : plandiff::Direction::kRegression;
-  std::vector<Trace> found;
-  std::vector<Trace> against;
+  std::vector<Symptom> found;
+  std::vector<Symptom> against;
   const Names functions =
       subtract(batch_functions(pair.before.shape), batch_functions(pair.after.shape));
   if (!functions.empty() && pair.delta_ms() < 0)
@@ -206,25 +205,25 @@ std::vector<Trace> plan_differences(const QueryPair& pair) {
         !told.insert(change.message).second)
       continue;
     (change.direction() == contrary ? against : found)
-        .push_back({change.message, levers_for(change.kind)});
+        .push_back({change.message, setting_words_for(change.kind)});
   }
   if (pair.old_run.cached != pair.new_run.cached) {
     found.push_back({caching_text(pair.old_run.cached, pair.new_run.cached), {}, Reason::kCaching});
   }
   if (!found.empty()) return found;
-  if (std::optional<Trace> rewrite = rewrite_in(pair))
+  if (std::optional<Symptom> rewrite = rewrite_in(pair))
     against.insert(against.begin() + std::min<std::size_t>(1, against.size()), std::move(*rewrite));
   return against;
 }
 
-/// The settings that can have made any of the traces.
-std::vector<SettingChange> behind(const std::vector<Trace>& traces,
-                                  std::vector<SettingChange> settings) {
+/// The settings that can have made any of the symptoms.
+std::vector<SettingChange> settings_causing(const std::vector<Symptom>& symptoms,
+                                            std::vector<SettingChange> settings) {
   std::erase_if(settings, [&](const SettingChange& setting) {
     const std::string key = lowercase(setting.key);
-    return std::ranges::none_of(traces, [&](const Trace& trace) {
-      return std::ranges::any_of(trace.levers,
-                                 [&](std::string_view lever) { return contains(key, lever); });
+    return std::ranges::none_of(symptoms, [&](const Symptom& symptom) {
+      return std::ranges::any_of(symptom.setting_words,
+                                 [&](std::string_view word) { return contains(key, word); });
     });
   });
   return settings;
@@ -250,10 +249,11 @@ CauseKey settings_key(const std::vector<SettingChange>& settings) {
   return key;
 }
 
-std::string first_texts(const std::vector<Trace>& traces, std::string_view separator) {
-  if (traces.empty()) return {};
-  return traces.size() == 1 ? traces[0].text
-                            : fmt::format("{}{}{}", traces[0].text, separator, traces[1].text);
+std::string first_texts(const std::vector<Symptom>& symptoms, std::string_view separator) {
+  if (symptoms.empty()) return {};
+  return symptoms.size() == 1
+             ? symptoms[0].text
+             : fmt::format("{}{}{}", symptoms[0].text, separator, symptoms[1].text);
 }
 
 std::optional<CandidateCause> version_cause(const QueryPair& pair) {
@@ -264,7 +264,7 @@ std::optional<CandidateCause> version_cause(const QueryPair& pair) {
     if (before == after || before.empty() || after.empty()) continue;
     return CandidateCause{{Reason::kVersion, name},
                           fmt::format("The {} version went {}", name, from_to(before, after)),
-                          first_texts(traces_in(pair), " and "),
+                          first_texts(symptoms_in(pair), " and "),
                           Proof::kChanged};
   }
   return std::nullopt;
@@ -275,26 +275,27 @@ std::optional<CandidateCause> version_cause(const QueryPair& pair) {
 std::optional<CandidateCause> residual_cause(const QueryPair& pair) {
   const std::vector<SettingChange> settings =
       changed_settings({pair.old_run, pair.before}, {pair.new_run, pair.after});
-  const std::vector<Trace> traces = traces_in(pair);
-  if (const std::vector<Trace> plan = plan_differences(pair); !plan.empty()) {
-    const std::vector<SettingChange> levers = behind({plan.front()}, settings);
-    if (!levers.empty())
-      return CandidateCause{settings_key(levers), settings_text(levers), plan.front().text};
+  const std::vector<Symptom> symptoms = symptoms_in(pair);
+  if (const std::vector<Symptom> plan = plan_differences(pair); !plan.empty()) {
+    const std::vector<SettingChange> causing = settings_causing({plan.front()}, settings);
+    if (!causing.empty())
+      return CandidateCause{settings_key(causing), settings_text(causing), plan.front().text};
     if (plan.front().reason == Reason::kCaching)
       return CandidateCause{{Reason::kCaching},
                             plan.front().text,
-                            first_texts(traces, " and "),
-                            traces.empty() ? Proof::kChanged : Proof::kSeen};
+                            first_texts(symptoms, " and "),
+                            symptoms.empty() ? Proof::kChanged : Proof::kSeen};
     return CandidateCause{
         {Reason::kPlan, pair.after.label},
         fmt::format("\"{}\" changed. {}", pair.after.label, first_texts(plan, ". ")),
         first_texts(
-            {traces.begin() + (pair.before.joins == pair.after.joins ? 0 : 1), traces.end()},
+            {symptoms.begin() + (pair.before.joins == pair.after.joins ? 0 : 1), symptoms.end()},
             " and ")};
   }
-  if (const std::vector<SettingChange> levers = behind(traces, settings); !levers.empty()) {
-    return CandidateCause{settings_key(levers), settings_text(levers),
-                          first_texts(traces, " and ")};
+  if (const std::vector<SettingChange> causing = settings_causing(symptoms, settings);
+      !causing.empty()) {
+    return CandidateCause{settings_key(causing), settings_text(causing),
+                          first_texts(symptoms, " and ")};
   }
   if (std::optional<CandidateCause> version = version_cause(pair)) return version;
   if (!settings.empty())
@@ -303,85 +304,10 @@ std::optional<CandidateCause> residual_cause(const QueryPair& pair) {
     return CandidateCause{
         {Reason::kAdaptivePlan, pair.after.label},
         fmt::format("Adaptive execution ran \"{}\" differently", pair.after.label),
-        traces.front().text,
+        symptoms.front().text,
         Proof::kChanged};
   }
   return std::nullopt;
-}
-
-namespace {
-
-/// The stage whose longest task moved against the others by most of the query's difference.
-std::optional<CandidateCause> longest_task_cause(const QueryPair& pair) {
-  constexpr double kLeastChange = 1.15;
-  const double delta = pair.delta_ms();
-  for (const auto& [before, after] : pair.stages) {
-    const double added = after->longest_task_ms - before->longest_task_ms;
-    const auto lead = [](const StageProfile& stage) {
-      return ratio(stage.longest_task_ms, stage.work.task_ms).value_or(0);
-    };
-    const auto moved = [&](double was, double is) {
-      return (is - was) * delta > 0 && differ(was, is, kLeastChange);
-    };
-    if (added * delta <= 0.5 * delta * delta || !moved(lead(*before), lead(*after))) continue;
-    const std::string longest =
-        "went " + times_from_to(before->longest_task_ms, after->longest_task_ms);
-    const std::string place = fmt::format("In \"{}\", {}", pair.after.label, after->label);
-    if (moved(before->largest_task_rows, after->largest_task_rows)) {
-      return CandidateCause{{Reason::kSkew, pair.after.label},
-                            fmt::format("{}, the input of the largest task went {}", place,
-                                        from_to(format_count(before->largest_task_rows),
-                                                format_count(after->largest_task_rows, "row"))),
-                            "the longest task " + longest,
-                            Proof::kSeen};
-    }
-    return CandidateCause{{Reason::kPace, pair.after.label},
-                          place + ", no task read much more or less than before",
-                          "the longest task " + longest,
-                          Proof::kNone};
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
-CandidateCause unexplained_cause(const QueryPair& pair) {
-  if (std::optional<CandidateCause> tail = longest_task_cause(pair)) return *tail;
-  const Work& before = pair.before.work;
-  const Work& after = pair.after.work;
-  const double delta = pair.delta_ms();
-  const double task_delta = after.task_ms - before.task_ms;
-  const auto most_of = [](double whole, double was, double is) {
-    return whole != 0 && (is - was) / whole > 0.5;
-  };
-  CandidateCause candidate = {
-      {Reason::kPace},
-      "With the same plan, data, settings and cluster, the work ran at a different speed",
-      "",
-      Proof::kNone};
-  if (pair.before.shape.empty() && differ(before.tasks, after.tasks, 1.5)) {
-    return {{Reason::kTaskCount, pair.after.label},
-            fmt::format("\"{}\" went {}", pair.after.label,
-                        from_to(format_count(before.tasks), format_count(after.tasks, "task"))),
-            "",
-            Proof::kChanged};
-  }
-  if (most_of(delta, pair.before.driver_ms, pair.after.driver_ms)) {
-    candidate.effect =
-        "time on the driver went " + times_from_to(pair.before.driver_ms, pair.after.driver_ms);
-  } else if (task_delta * delta <= 0) {
-    return candidate;  // The tasks moved the other way, so they explain nothing.
-  } else if (most_of(task_delta, before.fetch_wait_ms, after.fetch_wait_ms)) {
-    candidate.effect = "the wait for shuffle blocks went " +
-                       times_from_to(before.fetch_wait_ms, after.fetch_wait_ms);
-  } else if (most_of(task_delta, before.gc_ms, after.gc_ms)) {
-    candidate.effect = "GC time went " + times_from_to(before.gc_ms, after.gc_ms);
-  } else {
-    candidate.effect = fmt::format("task time went {} and CPU time {}",
-                                   times_from_to(before.task_ms, after.task_ms),
-                                   times_from_to(before.cpu_ms, after.cpu_ms));
-  }
-  return candidate;
 }
 
 }  // namespace afterglow::history

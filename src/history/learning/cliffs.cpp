@@ -6,87 +6,14 @@
 #include <chrono>
 #include <cmath>
 
-#include "afterglow/base/statistics.h"
 #include "afterglow/base/units.h"
+#include "afterglow/plan/day_range.h"
+#include "trend.h"
 
 namespace afterglow::history {
 namespace {
 
-constexpr double kDayMs = 86'400'000;
-constexpr std::size_t kLeastRunsForTrend = 4;
 constexpr std::size_t kMostRunsInTrend = 30;
-constexpr double kFurthestWarningMs = 90 * kDayMs;
-/// A trend is carried no further than this many times the time for which it was seen.
-constexpr double kMostReach = 8;
-
-struct TrendPoint {
-  double time = 0;  ///< Since the run in hand started, so never positive.
-  double value = 0;
-};
-
-/// Theil and Sen's line, which a few odd nights do not move.
-struct TrendLine {
-  double now = 0;
-  double slope = 0;
-
-  explicit TrendLine(const std::vector<TrendPoint>& points) {
-    std::vector<double> slopes;
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      for (std::size_t j = i + 1; j < points.size(); ++j) {
-        if (points[j].time > points[i].time)
-          slopes.push_back((points[j].value - points[i].value) / (points[j].time - points[i].time));
-      }
-    }
-    slope = median(std::move(slopes));
-    std::vector<double> levels;
-    levels.reserve(points.size());
-    for (const TrendPoint& point : points) levels.push_back(point.value - slope * point.time);
-    now = median(std::move(levels));
-  }
-};
-
-/// Mann and Kendall's test: values in a random order rise this steadily in one case of forty.
-bool rises_steadily(const std::vector<TrendPoint>& points) {
-  constexpr double kOneInForty = 1.96;
-  double score = 0;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    for (std::size_t j = i + 1; j < points.size(); ++j) {
-      if (points[j].value != points[i].value) score += points[j].value > points[i].value ? 1 : -1;
-    }
-  }
-  const double count = points.size();
-  return score > kOneInForty * std::sqrt(count * (count - 1) * (2 * count + 5) / 18);
-}
-
-/// When the larger runs reach the limit: along a line, or by a steady share if that fits clearly
-/// better. Nothing if the values do not rise, or it is too far off to tell.
-std::optional<double> time_to_reach(const std::vector<TrendPoint>& points, double limit) {
-  constexpr double kLargerRuns = 0.8;
-  if (points.size() < kLeastRunsForTrend || !rises_steadily(points)) return std::nullopt;
-  std::vector<TrendPoint> logarithms = points;
-  for (TrendPoint& point : logarithms) point.value = std::log(std::max(1.0, point.value));
-  const TrendLine straight(points);
-  const TrendLine curved(logarithms);
-  std::vector<double> off_straight;
-  std::vector<double> off_curved;
-  for (const TrendPoint& point : points) {
-    off_straight.push_back(point.value / std::max(1.0, straight.now + straight.slope * point.time));
-    off_curved.push_back(point.value / std::exp(curved.now + curved.slope * point.time));
-  }
-  const auto error = [](const std::vector<double>& factors) {
-    double sum = 0;
-    for (const double factor : factors) sum += std::abs(factor - 1);
-    return sum;
-  };
-  const bool curves = error(off_curved) < error(off_straight) / 2;
-  const double trend_limit =
-      limit / std::max(1.0, quantile(curves ? off_curved : off_straight, kLargerRuns));
-  const std::optional<double> ms = curves ? ratio(std::log(trend_limit) - curved.now, curved.slope)
-                                          : ratio(trend_limit - straight.now, straight.slope);
-  if (!ms || *ms > std::min(kFurthestWarningMs, -kMostReach * points.front().time))
-    return std::nullopt;
-  return std::max(0.0, *ms);
-}
 
 std::string when_text(const Cliff& cliff) {
   if (cliff.in_runs < 1.5) return "in one of the next runs";
@@ -96,7 +23,7 @@ std::string when_text(const Cliff& cliff) {
                                   : format_count(std::round(days / 7), "week"));
 }
 
-void word_cliff(Cliff& cliff) {
+void describe_cliff(Cliff& cliff) {
   const auto say = [&](std::string_view subject, std::string_view coming, std::string_view come,
                        const std::string& figures) {
     cliff.message = cliff.passed ? fmt::format("In this run, {} {} for the first time: {}.",
@@ -167,18 +94,15 @@ void add_cliff(Cliff cliff, const JobHistory& history, ValueIn value_in,
     cliff.in_ms = std::llround(*ms);
     cliff.in_runs = *ms * (points.size() - 1) / (points.back().time - points.front().time);
   }
-  word_cliff(cliff);
+  describe_cliff(cliff);
   cliffs.push_back(std::move(cliff));
 }
 
 }  // namespace
 
 std::string day_of(model::Millis moment) {
-  namespace chrono = std::chrono;
-  const chrono::year_month_day day(chrono::sys_days(
-      chrono::days(static_cast<int>(std::clamp(moment / kDayMs, 0.0, 2'900'000.0)))));
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(day.year()),
-                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
+  const std::chrono::days days(static_cast<int>(std::clamp(moment / kDayMs, 0.0, 2'900'000.0)));
+  return plan::iso_date(std::chrono::sys_days(days));
 }
 
 std::vector<Cliff> find_cliffs(const JobHistory& history) {

@@ -34,20 +34,20 @@ double rows_of(const StageProfile& stage) {
   return per_repeat(1.0 * stage.work.input_rows + stage.work.shuffle_rows, stage);
 }
 
-/// `runs` are by start, and `last` is the one in hand. If the latest are all far to one side, the
+/// `runs` are by start, and `last` is the current run. If the latest are all far to one side, the
 /// job has changed, and the others show only its slope.
-Regression regress_lately(std::vector<Observation> runs, std::size_t last, const Prior& prior) {
-  constexpr std::size_t kLately = 3;
+Regression regress_recent(std::vector<Observation> runs, std::size_t last, const Prior& prior) {
+  constexpr std::size_t kRecentRuns = 3;
   constexpr double kFar = 3;
-  if (last + 1 < 2 * kLately + 1) return regress(runs, prior);
-  const auto first_late = runs.begin() + static_cast<std::ptrdiff_t>(last + 1 - kLately);
+  if (last + 1 < 2 * kRecentRuns + 1) return regress(runs, prior);
+  const auto first_late = runs.begin() + static_cast<std::ptrdiff_t>(last + 1 - kRecentRuns);
   const Regression before = regress({runs.begin(), first_late}, prior);
   int sides = 0;
-  for (auto run = first_late; run != first_late + kLately; ++run) {
+  for (auto run = first_late; run != first_late + kRecentRuns; ++run) {
     const double error = run->time / before.at(*run) - 1;
     if (std::abs(error) > kFar * before.noise) sides += error > 0 ? 1 : -1;
   }
-  if (std::abs(sides) == static_cast<int>(kLately)) {
+  if (std::abs(sides) == static_cast<int>(kRecentRuns)) {
     const double shift = median({first_late[0].time / before.at(first_late[0]),
                                  first_late[1].time / before.at(first_late[1]),
                                  first_late[2].time / before.at(first_late[2])});
@@ -157,7 +157,7 @@ std::optional<Noise> JobFit::noise() const {
   const Prior open = {.slope = 0.5, .slope_doubt = 1, .step_doubt = 1};
   Noise noise{regress(durations, open).noise, regress(tasks, open).noise};
   for (std::size_t i = 0; i < durations.size(); ++i) durations[i].weight = recency[i];
-  const double usual = regress_lately(std::move(durations), last, open).level;
+  const double usual = regress_recent(std::move(durations), last, open).level;
   noise.usual_ms = std::llround(std::min(usual * now.profile.duration_ms, 1e15));
   return noise;
 }
@@ -173,7 +173,7 @@ std::optional<TimeFit> JobFit::driver_time() const {
                     .weight = weight.weight});
   }
   if (runs.size() < kLeastRunsToFit) return std::nullopt;
-  return time_fit_of(regress_lately(std::move(runs), last, {.slope = 0.1}));
+  return time_fit_of(regress_recent(std::move(runs), last, {.slope = 0.1}));
 }
 
 std::optional<TimeFit> JobFit::stage_time(const QueryProfile& query, const StageProfile& stage,
@@ -200,7 +200,7 @@ std::optional<TimeFit> JobFit::stage_time(const QueryProfile& query, const Stage
                     weight.weight * (same_spill ? 1 : kWeightOfOtherSettings)});
   }
   if (runs.size() < kLeastRunsToFit) return std::nullopt;
-  return time_fit_of(regress_lately(std::move(runs), last, {.slope = prior.data_share}));
+  return time_fit_of(regress_recent(std::move(runs), last, {.slope = prior.data_share}));
 }
 
 }  // namespace afterglow::history

@@ -66,6 +66,8 @@ void Tree::explain_shuffle_below(std::size_t step) {
   }
 }
 
+std::string of_tables(const Names& tables) { return tables.empty() ? "" : " of " + spoken(tables); }
+
 std::vector<Change> compare_shapes(const Shape& before, const Shape& after,
                                    const SharedCaches& caches) {
   if (before == after) return {};

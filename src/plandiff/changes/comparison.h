@@ -104,6 +104,9 @@ struct Comparison {
   }
 };
 
+/// " of sales and stores"; empty without tables.
+std::string of_tables(const Names& tables);
+
 void compare_joins(Comparison& comparison);
 void compare_udfs(Comparison& comparison);
 void compare_windows(Comparison& comparison);

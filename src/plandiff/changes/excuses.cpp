@@ -75,8 +75,7 @@ bool pre_aggregates(const Tree& tree, std::size_t step) {
 /// An aggregate whose rows a ROLLUP or CUBE copies, to aggregate them again.
 bool feeds_expand(const Tree& tree, std::size_t step) {
   const std::optional<std::size_t> parent = tree.parent(step);
-  const auto* other = parent ? tree[*parent].as<OtherStep>() : nullptr;
-  return other != nullptr && other->name == "Expand" && !metrics_at(tree[step]).empty();
+  return parent && is_other(tree[*parent], "Expand") && !metrics_at(tree[step]).empty();
 }
 
 /// count(distinct) aggregates twice, and the lower aggregate does not show it.
@@ -165,6 +164,13 @@ std::ptrdiff_t early_filters_by(const Tree& tree, const Names& tables) {
   });
 }
 
+/// For a change on the tables of a join or window that got better. False if it is on others.
+bool excuse_as_trade_off(const Comparison& comparison, Change& change) {
+  if (intersect(change.tables, comparison.improved).empty()) return false;
+  change.excuse_as(Excuse::kTradeOff, "A better join or window needs it.");
+  return true;
+}
+
 }  // namespace
 
 ResultGrowth result_growth(const Tree& before, const Tree& after) {
@@ -177,12 +183,6 @@ ResultGrowth result_growth(const Tree& before, const Tree& after) {
       subtract(after.tables(tables_of(after.shape())), before.tables(tables_of(before.shape())))};
 }
 
-bool excuse_as_price(const Comparison& comparison, Change& change) {
-  if (intersect(change.tables, comparison.improved).empty()) return false;
-  change.excuse_as(Excuse::kTradeOff, "A better join or window needs it.");
-  return true;
-}
-
 void excuse_shuffle(const Comparison& comparison, std::size_t step, Change& change) {
   const Tree& tree = comparison.after;
   const auto& shuffle = tree.get<ShuffleStep>(step);
@@ -190,7 +190,7 @@ void excuse_shuffle(const Comparison& comparison, std::size_t step, Change& chan
     return change.excuse_as(Excuse::kTradeOff,
                             "It spreads work that ran in one task over several tasks.");
   if (shuffle.requested) return excuse_repartition(tree, step, change);
-  if (excuse_as_price(comparison, change) || shuffle.partitioning == "range") return;
+  if (excuse_as_trade_off(comparison, change) || shuffle.partitioning == "range") return;
   const bool of_new_table =
       !change.tables.empty() && std::ranges::includes(comparison.growth.tables, change.tables);
   if (of_new_table || serves_new_join(comparison, step))
@@ -204,7 +204,7 @@ void excuse_shuffle(const Comparison& comparison, std::size_t step, Change& chan
 
 void excuse_repeated_scan(const Comparison& comparison, const std::vector<std::size_t>& scans,
                           Change& change) {
-  if (excuse_as_price(comparison, change)) return;
+  if (excuse_as_trade_off(comparison, change)) return;
   if (comparison.growth.wider) {
     change.excuse_as(Excuse::kNewWork, "A new output or metric needs it.");
   } else if (splits_by_join_key(comparison, scans, change.tables.front())) {
@@ -222,7 +222,7 @@ void excuse_columns(const Comparison& comparison, const ScanStep& scan, const Na
     return has(unused, name) || has(unused, name.substr(0, name.find('.')));
   };
   const bool wasted = std::ranges::any_of(change.columns, is_unused);
-  if (!wasted && excuse_as_price(comparison, change)) return;
+  if (!wasted && excuse_as_trade_off(comparison, change)) return;
   // A feature asks for a few columns. So many at once are a select() that became a star.
   constexpr std::int64_t kFewColumns = 4;
   const std::int64_t all = std::ssize(scan.columns) + scan.unlisted_columns;

@@ -22,7 +22,4 @@ void excuse_repeated_scan(const Comparison& comparison, const std::vector<std::s
 /// `unused` is what the query, and any that share its cache, do not ask of the scan.
 void excuse_columns(const Comparison& comparison, const ScanStep& scan, const Names& unused,
                     std::int64_t added, Change& change);
-/// For a change on the tables of a join or window that got better. False if it is on others.
-bool excuse_as_price(const Comparison& comparison, Change& change);
-
 }  // namespace afterglow::plandiff

@@ -80,7 +80,7 @@ std::string subject(const Tree& tree, std::size_t step) {
   const JoinStep& join = tree.get<JoinStep>(step);
   Names tables = tree.tables(key_tables(join.keys));
   if (tables.size() < 2) tables = tree.inputs(step);
-  const std::string of = tables.empty() ? "" : " of " + spoken(tables);
+  const std::string of = of_tables(tables);
   if (!join.condition.empty()) return fmt::format("The join{} on {}", of, join.condition);
   return fmt::format("The join{}{}", of,
                      join.keys.empty() ? "" : " on " + spoken(key_columns(join.keys)));

@@ -29,13 +29,14 @@ const Operator* streamed_input(const plan::TypedPlan& plan, const Operator& op) 
   return op.children.size() == 1 ? plan.input(op) : nullptr;
 }
 
-enum class Funnel : std::uint8_t { kNone, kPlanned, kRequested };
+enum class SinglePartition : std::uint8_t { kNone, kPlanned, kRequested };
 
 /// Whether all the rows of an operator pass through one task, and why.
-Funnel funnel_below(const plan::TypedPlan& plan, const Operator& top) {
+SinglePartition single_partition_below(const plan::TypedPlan& plan, const Operator& top) {
   for (const Operator* op = &plan.below(top, {}); op != nullptr; op = streamed_input(plan, *op)) {
     const Kind kind = plan.kind(*op);
-    if (kind == Kind::kCoalesce && trim(plan::arguments_of(*op)) == "1") return Funnel::kRequested;
+    if (kind == Kind::kCoalesce && trim(plan::arguments_of(*op)) == "1")
+      return SinglePartition::kRequested;
     if (kind == Kind::kLimit) break;
     if (const auto* aggregate = plan.aggregate(*op);
         aggregate != nullptr && aggregate->keys.empty())
@@ -43,9 +44,9 @@ Funnel funnel_below(const plan::TypedPlan& plan, const Operator& top) {
     if (kind != Kind::kShuffle) continue;
     const plan::Exchange& exchange = *plan.exchange(*op);
     if (!has_one_partition(exchange)) break;
-    return exchange.requested() ? Funnel::kRequested : Funnel::kPlanned;
+    return exchange.requested() ? SinglePartition::kRequested : SinglePartition::kPlanned;
   }
-  return Funnel::kNone;
+  return SinglePartition::kNone;
 }
 
 /// The scan that reaches this input of a join with no shuffle in between, if there is one.
@@ -236,7 +237,7 @@ WriteStep write_step(const plan::TypedPlan& plan, const Operator& op, const plan
   Names partitions;
   for (const std::string& column : write.partition_columns) partitions.push_back(lowercase(column));
   return {name.empty() ? std::string(kUnnamedOutput) : name,
-          funnel_below(plan, op) != Funnel::kNone, as_set(std::move(partitions)),
+          single_partition_below(plan, op) != SinglePartition::kNone, as_set(std::move(partitions)),
           distribution_of(plan, op, write)};
 }
 
@@ -262,7 +263,8 @@ std::optional<Step::Detail> step_for(const PlanTables& tables, const ColumnUse& 
 
 std::optional<WriteStep> result_step(const plan::TypedPlan& plan, const Operator& root) {
   const bool writes = !plan::find_below(plan.plan(), root, Kind::kWrite).empty();
-  if (writes || funnel_below(plan, root) != Funnel::kRequested) return std::nullopt;
+  if (writes || single_partition_below(plan, root) != SinglePartition::kRequested)
+    return std::nullopt;
   return WriteStep{"", true};
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -13,8 +12,8 @@
 #include "afterglow/plan/plan_info.h"
 #include "afterglow/plandiff/plan_tables.h"
 #include "operator_steps.h"
+#include "same_result.h"
 #include "scan_step.h"
-#include "twins.h"
 
 namespace afterglow::plandiff {
 namespace {
@@ -34,12 +33,12 @@ void name_broadcast_side(Step& step, const plan::Join* planned, const std::vecto
 
 class ShapeBuilder {
  public:
-  ShapeBuilder(const plan::TypedPlan& plan, bool reuses_twins)
+  ShapeBuilder(const plan::TypedPlan& plan, bool reuses_exchanges)
       : plan_(plan),
         tables_(plan),
         use_(plan),
-        twin_keys_(twin_keys(plan)),
-        reuses_twins_(reuses_twins) {
+        same_result_keys_(same_result_keys(plan)),
+        reuses_exchanges_(reuses_exchanges) {
     for (const model::Operator* op : plan.all(plan::Kind::kCacheScan))
       cached_.insert(op->subqueries.begin(), op->subqueries.end());
   }
@@ -49,7 +48,7 @@ class ShapeBuilder {
     const std::optional<WriteStep> result = result_step(plan_, root);
     if (result) shape_.push_back({0, *result});
     visit(root, result ? 1 : 0, 0);
-    if (plan_.plan().adaptive) drop_hopeless_pruning();
+    if (plan_.plan().adaptive) drop_unusable_pruning();
     if (!shape_.empty()) shape_.front().outputs = result_width(plan_);
     return std::move(shape_);
   }
@@ -58,10 +57,10 @@ class ShapeBuilder {
   /// What two operators have in common if Spark computes only one; empty for most operators.
   std::string shared_work(const model::Operator& op) const {
     const plan::Kind kind = plan_.kind(op);
-    if (cached_.contains(op.id)) return "cache " + twin_keys_[op.id];
-    if (kind == plan::Kind::kSubquery) return "subquery " + twin_keys_[op.id];
+    if (cached_.contains(op.id)) return "cache " + same_result_keys_[op.id];
+    if (kind == plan::Kind::kSubquery) return "subquery " + same_result_keys_[op.id];
     if (kind != plan::Kind::kShuffle && kind != plan::Kind::kBroadcast) return {};
-    return reuses_twins_ ? twin_keys_[op.id] : std::to_string(op.id);
+    return reuses_exchanges_ ? same_result_keys_[op.id] : std::to_string(op.id);
   }
 
   /// Adds the steps at and below an operator, and returns the tables that they read.
@@ -116,7 +115,7 @@ class ShapeBuilder {
 
   /// A join that does not broadcast gives Spark no values to prune with. It drops the filter, but
   /// an adaptive plan shows that only after it has run.
-  void drop_hopeless_pruning() {
+  void drop_unusable_pruning() {
     Names shuffled;
     Names broadcast;
     for (const Step& step : shape_) {
@@ -125,11 +124,11 @@ class ShapeBuilder {
         keys.insert(keys.end(), join->keys.begin(), join->keys.end());
       }
     }
-    const Names hopeless = subtract(as_set(std::move(shuffled)), as_set(std::move(broadcast)));
+    const Names unusable = subtract(as_set(std::move(shuffled)), as_set(std::move(broadcast)));
     for (Step& step : shape_) {
       if (auto* scan = std::get_if<ScanStep>(&step.detail)) {
         std::erase_if(scan->dynamic_filters, [&](const std::string& column) {
-          return has(hopeless, fmt::format("{}.{}", scan->table, column));
+          return has(unusable, fmt::format("{}.{}", scan->table, column));
         });
       }
     }
@@ -138,8 +137,8 @@ class ShapeBuilder {
   const plan::TypedPlan& plan_;
   PlanTables tables_;
   ColumnUse use_;
-  std::vector<std::string> twin_keys_;
-  bool reuses_twins_;
+  std::vector<std::string> same_result_keys_;
+  bool reuses_exchanges_;
   std::set<int> cached_;  ///< The roots of cached plans.
   std::map<std::string, Names> computed_;
   Shape shape_;
@@ -152,10 +151,10 @@ Shape shape_of(const model::Execution& execution) {
   const model::Plan& plan = adapted ? execution.initial_plan : execution.plan;
   if (plan.operators.empty()) return {};
   const bool ran = !execution.plan.provisional;
-  const bool reuses_twins =
+  const bool reuses_exchanges =
       execution.plan.adaptive && !(ran && ran_without_reuse(plan::TypedPlan(execution.plan)));
   const plan::TypedPlan typed(plan);
-  return ShapeBuilder(typed, reuses_twins).build();
+  return ShapeBuilder(typed, reuses_exchanges).build();
 }
 
 void add_write(Shape& shape, const model::Execution& execution, const plan::Write& write,

@@ -10,7 +10,7 @@
 
 #include "afterglow/base/text.h"
 
-// A constant becomes a stretch of a number line: one number, or the days that a date, a month or a
+// A constant becomes a range on a number line: one number, or the days that a date, a month or a
 // year covers. A column's span is the least of what its conjuncts allow, and an OR adds up its
 // branches. Dates are known by their look, since a plan does not give a partition column's type.
 
@@ -19,24 +19,24 @@ namespace {
 
 using plan::Expression;
 
-struct Stretch {
+struct ValueRange {
   double start = 0;
   double length = 1;
   bool is_time = false;
   bool starts_month = false;
 };
 
-std::optional<Stretch> day_stretch(std::int64_t year, std::int64_t month, std::int64_t day,
-                                   double length) {
+std::optional<ValueRange> day_range(std::int64_t year, std::int64_t month, std::int64_t day,
+                                    double length) {
   if (year < 1900 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31)
     return std::nullopt;
   const std::chrono::sys_days date =
       std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
-  return Stretch{static_cast<double>(date.time_since_epoch().count()), length, true, day == 1};
+  return ValueRange{static_cast<double>(date.time_since_epoch().count()), length, true, day == 1};
 }
 
 /// "2024-03-05", "2024/03", "20240305", "2024030517" or "2024-03-05 17:30:00".
-std::optional<Stretch> time_stretch(std::string_view text) {
+std::optional<ValueRange> time_range(std::string_view text) {
   if (text.find_first_not_of("0123456789-/:. T") != text.npos || contains(text.substr(0, 8), "."))
     return std::nullopt;
   std::string digits(text);
@@ -50,24 +50,24 @@ std::optional<Stretch> time_stretch(std::string_view text) {
         .value_or(0);
   };
   constexpr double kMonth = 31;
-  if (digits.size() == 6) return day_stretch(part(0, 4), part(4, 2), 1, kMonth);
-  std::optional<Stretch> day =
-      day_stretch(part(0, 4), part(4, 2), part(6, 2), digits.size() == 8 ? 1 : 0);
+  if (digits.size() == 6) return day_range(part(0, 4), part(4, 2), 1, kMonth);
+  std::optional<ValueRange> day =
+      day_range(part(0, 4), part(4, 2), part(6, 2), digits.size() == 8 ? 1 : 0);
   if (day) day->start += (part(8, 2) + part(10, 2) / 60.0) / 24;
   return day;
 }
 
-std::optional<Stretch> stretch_of(std::string_view text) {
+std::optional<ValueRange> range_of(std::string_view text) {
   if (text.size() > 2 && text.front() == '\'' && text.back() == '\'')
     text = text.substr(1, text.size() - 2);
-  if (const std::optional<Stretch> time = time_stretch(text)) return time;
+  if (const std::optional<ValueRange> time = time_range(text)) return time;
   const std::optional<std::int64_t> number = parse_integer(text);
   if (!number) return std::nullopt;
   // Iceberg, and Spark before 3.1, print a timestamp in microseconds.
   constexpr std::int64_t kLeastMicros = 100'000'000'000'000;
   constexpr double kMicrosInDay = 86'400e6;
-  if (*number > kLeastMicros) return Stretch{*number / kMicrosInDay, 0, true};
-  return Stretch{static_cast<double>(*number)};
+  if (*number > kLeastMicros) return ValueRange{*number / kMicrosInDay, 0, true};
+  return ValueRange{static_cast<double>(*number)};
 }
 
 /// The column under a test, and how many of its values or days one value of the subject covers.
@@ -91,8 +91,8 @@ std::optional<Subject> subject_of(const Expression& tested) {
 /// What some conjuncts say of one column.
 struct Selection {
   std::optional<double> count;
-  std::optional<Stretch> lower;
-  std::optional<Stretch> upper;
+  std::optional<ValueRange> lower;
+  std::optional<ValueRange> upper;
   bool has_lower = false;
   bool has_upper = false;
   bool is_time = false;
@@ -111,11 +111,11 @@ using Selections = std::map<std::string, Selection>;
 
 void add_comparison(const plan::Comparison& test, const Subject& subject, Selection& selection) {
   double total = 0;
-  std::optional<Stretch> value;
+  std::optional<ValueRange> value;
   for (const Expression* constant : test.values) {
-    value = stretch_of(constant->text);
+    value = range_of(constant->text);
     if (value && subject.unit > 1)
-      value = Stretch{(value->start - 1970) * subject.unit, subject.unit, true};
+      value = ValueRange{(value->start - 1970) * subject.unit, subject.unit, true};
     selection.is_time |= value && value->is_time;
     total += value ? std::max(1.0, value->length) : 1;
   }
@@ -124,7 +124,7 @@ void add_comparison(const plan::Comparison& test, const Subject& subject, Select
   (is_lower ? selection.has_lower : selection.has_upper) = true;
   if (!value) return;
   if (test.symbol == ">" || test.symbol == "<=") value->start += value->length;
-  std::optional<Stretch>& bound = is_lower ? selection.lower : selection.upper;
+  std::optional<ValueRange>& bound = is_lower ? selection.lower : selection.upper;
   if (!bound || (value->start > bound->start) == is_lower) bound = value;
 }
 
@@ -168,7 +168,7 @@ void add_condition(const Expression& condition, Selections& selections) {
     return add_comparison(*test, *subject, selections[subject->column]);
   }
   const auto subject = prefix ? subject_of(condition.arguments[0]) : std::nullopt;
-  if (const auto period = prefix ? time_stretch(condition.arguments[1].text) : std::nullopt;
+  if (const auto period = prefix ? time_range(condition.arguments[1].text) : std::nullopt;
       subject && period) {
     selections[subject->column].is_time = true;
     return selections[subject->column].limit(period->length);

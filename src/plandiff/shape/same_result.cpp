@@ -1,4 +1,4 @@
-#include "twins.h"
+#include "same_result.h"
 
 #include <set>
 
@@ -41,7 +41,7 @@ std::string scan_text(const plan::Scan& scan, const model::Operator& op) {
 
 }  // namespace
 
-std::vector<std::string> twin_keys(const plan::TypedPlan& plan) {
+std::vector<std::string> same_result_keys(const plan::TypedPlan& plan) {
   std::vector<std::string> keys(plan.plan().operators.size());
   ColumnIds columns;
   for (const model::Operator& op : plan.plan().operators) {
@@ -69,16 +69,16 @@ std::vector<std::string> twin_keys(const plan::TypedPlan& plan) {
 }
 
 bool ran_without_reuse(const plan::TypedPlan& plan) {
-  const std::vector<std::string> keys = twin_keys(plan);
+  const std::vector<std::string> keys = same_result_keys(plan);
   std::set<std::string> seen;
-  bool twins = false;
+  bool duplicates = false;
   for (const model::Operator& op : plan.plan().operators) {
     if (op.name == "ReusedExchange") return false;
     const plan::Kind kind = plan.kind(op);
     if (kind != plan::Kind::kShuffle && kind != plan::Kind::kBroadcast) continue;
-    twins = !seen.insert(keys[op.id]).second || twins;
+    duplicates = !seen.insert(keys[op.id]).second || duplicates;
   }
-  return twins;
+  return duplicates;
 }
 
 }  // namespace afterglow::plandiff

@@ -54,7 +54,7 @@ def test_repeats_of_one_job_have_no_cause(first, second):
     [
         ("more-data", "data", "1.00 M to 3.00 M rows"),
         ("more-files", "data", "4 to 1,200 files"),
-        ("hot-key", "data", "the largest task went"),
+        ("hot-key", "data", "the largest task's share of the rows went"),
         ("extra-report", "plan", "price points"),
         ("busy-machine", "environment", "CPU time"),
     ],
@@ -83,7 +83,7 @@ def test_an_upgrade_is_blamed_only_if_the_time_changed(tmp_path):
     upgraded = Log("spill-aggregate-two-partitions").set_version("4.0.1")
     assert compare(before, upgraded.save(tmp_path))["causes"] == []
     assert (
-        "Spark went from 3.5.1 to 4.0.1"
+        "The Spark version went from 3.5.1 to 4.0.1"
         in compare(before, upgraded.stretch(2).save(tmp_path))["causes"][0]["message"]
     )
 

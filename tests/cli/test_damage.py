@@ -62,12 +62,12 @@ DAMAGE = {
     "compacted the log up to part 3": lambda: rolled(1) | rolled(3, 4, suffix=".compact"),
     "events_2_app was left out": lambda: rolled(1, 3, 4) | {"events_2_app": bytes(100)},
     "lacks the end of 1 of the": lambda: without(b"TaskEnd"),
-    "no start for 1 task": lambda: without(b"TaskStart"),
-    "no start for 1 stage": lambda: without(b"StageSubmitted"),
-    "no start for 1 job": lambda: without(b"JobStart"),
-    "no start for 1 SQL execution": lambda: without(b"SQLExecutionStart"),
-    "no end for 1 stage": lambda: without(b"StageCompleted"),
-    "no end for 1 job": lambda: without(b"JobEnd"),
+    "no start event for 1 task": lambda: without(b"TaskStart"),
+    "no start event for 1 stage": lambda: without(b"StageSubmitted"),
+    "no start event for 1 job": lambda: without(b"JobStart"),
+    "no start event for 1 SQL execution": lambda: without(b"SQLExecutionStart"),
+    "no end event for 1 stage": lambda: without(b"StageCompleted"),
+    "no end event for 1 job": lambda: without(b"JobEnd"),
 }
 
 
@@ -150,7 +150,7 @@ SKIPPED = {
 
 REFUSED = {
     "nested more than 4 deep": lambda: wrapped(in_zip, 5),
-    "compressed more than 4 times": lambda: wrapped(gzip.compress, 5),
+    "more than 4 layers of compression": lambda: wrapped(gzip.compress, 5),
     "more than 1000 times its size": lambda: long_line(50_000),
     "that are not events": lambda: piped("zstd", with_line(b"x\n" * 1_100_000)),
     "more than 100000 members": lambda: zipped({f".{n}": b"" for n in range(100_001)}),

@@ -149,7 +149,7 @@ def test_a_log_of_over_100_mb_is_read_in_less_memory_than_that(tmp_path):
     tasks = (task.replace(b'"Task ID":', b'"Task ID":%d' % n) for n in range(1000, 3000))
     log = write(tmp_path / "log", with_line(b"".join(tasks)))
     assert log.stat().st_size > 100e6
-    assert "no start for 2,000 tasks" in capped(log, mebibytes=64)
+    assert "no start event for 2,000 tasks" in capped(log, mebibytes=64)
 
 
 def test_parallel_jobs_are_not_added_up():

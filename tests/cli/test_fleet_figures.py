@@ -106,4 +106,4 @@ def test_a_slowdown_from_more_skew_is_put_down_to_data_though_task_time_fell(tmp
         log.save(path.parent, path.name)
     (slowdown,) = run_json("report", tmp_path / "logs", "--output", tmp_path / "out")["slowdowns"]
     assert [cause["kind"] for cause in slowdown["causes"]] == ["data"]
-    assert "the largest task went" in slowdown["causes"][0]["message"]
+    assert "the input of the largest task went" in slowdown["causes"][0]["message"]

@@ -31,7 +31,7 @@ def test_a_page_has_the_flags_and_formats_of_the_help(command):
         command
     )
     shown = " ".join(run(command, "--help").stdout.split())
-    assert re.search(r"result: ([a-z, ]+?) --", shown)[1] + "." in page
+    assert re.search(r"output format: ([a-z, ]+?) --", shown)[1] + "." in page
     assert f"Examples: afterglow {command} " in shown
 
 

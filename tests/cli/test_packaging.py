@@ -129,7 +129,7 @@ def test_two_applications_are_never_mixed(tmp_path):
     [
         (lambda: b"", "empty"),
         (lambda: gzip.compress(b""), "empty"),
-        (lambda: zipped({}), "holds no file"),
+        (lambda: zipped({}), "contains no file"),
         (lambda: bytes(range(256)), "binary"),
         (lambda: plain()[:15], "cut short"),
         (lambda: plain().replace(b"\n", b"\r"), "end in CR alone"),

@@ -150,7 +150,7 @@ def test_a_stand_in_depends_on_a_key_that_only_its_user_has(plan, tmp_path, monk
     assert stat.S_IMODE(key.stat().st_mode) == 0o600
 
     monkeypatch.setenv("HOME", str(plan))
-    assert "cannot keep a key" in run("diagnose", plan, "--redact").stderr
+    assert "cannot save a key" in run("diagnose", plan, "--redact").stderr
     monkeypatch.setenv("AFTERGLOW_REDACT_KEY", key.read_text())
     assert stand_ins("theirs") == mine
     monkeypatch.setenv("AFTERGLOW_REDACT_KEY", "short")

@@ -49,7 +49,7 @@ TEST_CASE("a compact profile does not grow with the number of queries") {
 }
 
 TEST_CASE("a profile that is malformed or newer is refused") {
-  CHECK_THROWS_WITH(parse_profile(R"({"version": 2})"), containing("format 2"));
+  CHECK_THROWS_WITH(parse_profile(R"({"version": 2})"), containing("format version 2"));
   CHECK_THROWS_WITH(parse_profile(R"({"version": 1, "queries": 3})"), containing("a list"));
 }
 

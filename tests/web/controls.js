@@ -105,7 +105,7 @@ export const controlChecks = {
     assert.equal(json("diagnose", MANY_JOBS).findings[0].fixes[0].safety, "sketch");
     await reader.open(pageOf("diagnose", MANY_JOBS));
     const first = ".finding:first-of-type .fix";
-    assert.match(await reader.text(first), /Do not paste/);
+    assert.match(await reader.text(first), /Adapt it before you use it/);
     assert.deepEqual(await reader.texts(`${first} .copy`), []);
   },
 

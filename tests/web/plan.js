@@ -15,14 +15,16 @@ export const planChecks = {
     const [join, sort] = json("query", SKEWED, sql);
     const rows = (await reader.rows("operators")).filter((row) => row.Operator.startsWith("Sort"));
     assert.deepEqual(
-      rows.slice(0, 2).map((row) => [row.Time, row["Known as"]]),
+      rows.slice(0, 2).map((row) => [row.Time, row["How it is known"]]),
       [
         [Math.round(join.time_ms), "estimated"],
         [sort.time_ms, "measured"],
       ],
     );
     const pipelines = await reader.texts(".pipeline");
-    assert(pipelines.some((text) => /^Pipeline.*HashAggregate.*Project.*Filter/.test(text)));
+    assert(
+      pipelines.some((text) => /^WholeStageCodegen.*HashAggregate.*Project.*Filter/.test(text)),
+    );
     assert.match(await reader.text(".node.culprit .time"), /^≈ [\d.]+ s$/);
     assert((await reader.texts(".node .time")).includes(`${sort.time_ms} ms`));
   },

@@ -41,7 +41,7 @@ std::vector<po::option> parse_words(const Command& command, const std::vector<Fl
 std::vector<Flag> flags_of(const Command& command) {
   std::vector<Flag> flags = command.flags;
   for (const Flag& common : {
-           Flag{"format", "FORMAT", "the form of the result"},
+           Flag{"format", "FORMAT", "the output format"},
            Flag{"output", "FILE", "write the result to FILE, not to standard output"},
            Flag{"config", "FILE", "read settings from FILE (default: afterglow.toml, if present)"},
            Flag{"help", "", "show this help"},
@@ -85,6 +85,20 @@ std::optional<std::string> Arguments::value(std::string_view flag) const {
 std::vector<std::string> Arguments::values(std::string_view flag) const {
   const auto found = values_.find(flag);
   return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+std::vector<std::pair<std::string, std::string>> Arguments::pairs(std::string_view flag) const {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const std::string& pair : values(flag)) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos) throw Error("--{} takes KEY=VALUE, not '{}'", flag, pair);
+    all.emplace_back(trim(pair.substr(0, equals)), trim(pair.substr(equals + 1)));
+  }
+  return all;
+}
+
+std::optional<std::string> Arguments::output() const {
+  return value("output") == "-" ? std::nullopt : value("output");
 }
 
 std::optional<std::int64_t> Arguments::integer(std::string_view flag, std::int64_t least,

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "afterglow/analysis/analyzer.h"
@@ -17,8 +16,8 @@ namespace {
 
 /// The queries of the baseline that --update adds to; none if it does not exist yet.
 std::vector<gate::Query> queries_to_update(const Arguments& arguments) {
-  const std::string path = arguments.value("output").value_or("-");
-  if (path == "-") throw Error("--update needs --output FILE, the baseline to update");
+  const std::string path = arguments.output().value_or("");
+  if (path.empty()) throw Error("--update needs --output FILE, the baseline to update");
   if (!std::filesystem::exists(path)) return {};
   if (auto queries = gate::read_baseline(path)) return std::move(*queries);
   throw Error("{}: not a baseline, so it cannot be updated", path);
@@ -42,11 +41,11 @@ Exit run_baseline(const Arguments& arguments) {
     std::erase_if(queries, [](const gate::Query& query) { return query.shape.empty(); });
     for (gate::Query& query : queries) query.usage.reset();
     if (queries.empty())
-      throw Error("the inputs hold no plan, so --plans-only leaves nothing to write");
+      throw Error("the inputs contain no plan, so --plans-only leaves nothing to write");
   }
   emit(arguments, gate::write_baseline(queries));
-  if (const std::string path = arguments.value("output").value_or("-"); path != "-") {
-    warn(fmt::format("wrote {}; commit it, and give it to `afterglow gate --baseline`", path));
+  if (const std::optional<std::string> path = arguments.output()) {
+    warn(fmt::format("wrote {}; commit it, and give it to `afterglow gate --baseline`", *path));
   }
   return Exit::kDone;
 }
@@ -61,7 +60,7 @@ Command baseline_command() {
       .min_operands = 1,
       .max_operands = kAnyNumber,
       .formats = {"json"},
-      .flags = {{"update", "", "keep the queries in the --output file that the inputs lack"},
+      .flags = {{"update", "", "update the --output file, and keep its other queries"},
                 {"plans-only", "", "leave out times and sizes, which differ from run to run"},
                 kRedactFlag,
                 kRulesFlag,

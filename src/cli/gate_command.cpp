@@ -1,13 +1,14 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <set>
 
 #include "afterglow/analysis/analyzer.h"
+#include "afterglow/base/dates.h"
 #include "afterglow/base/error.h"
 #include "afterglow/base/files.h"
 #include "afterglow/base/units.h"
+#include "afterglow/plan/day_range.h"
 #include "afterglow/render/gate.h"
 #include "commands.h"
 #include "config.h"
@@ -19,13 +20,10 @@ namespace {
 
 std::string waiver_date(const Arguments& arguments) {
   if (const std::optional<std::string> date = arguments.value("today")) {
-    if (gate::is_date(*date)) return *date;
+    if (parse_date(*date)) return *date;
     throw Error("--today takes a date such as 2030-01-31, not '{}'", *date);
   }
-  const std::chrono::year_month_day now =
-      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(now.year()),
-                     static_cast<unsigned>(now.month()), static_cast<unsigned>(now.day()));
+  return plan::iso_date(std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
 }
 
 /// It writes the same kind of file as the baseline was, and loses no query of a job that was not
@@ -73,17 +71,10 @@ std::string render_gate(const Arguments& arguments, const gate::Result& result) 
 gate::Policy gate_policy(const Arguments& arguments, const Toml& config) {
   gate::Policy policy(config);
   policy.strict |= arguments.has("strict");
-  for (const std::string flag : {"expect", "limit"}) {
-    for (const std::string& pair : arguments.values(flag)) {
-      const std::size_t equals = pair.find('=');
-      if (equals == std::string::npos) throw Error("--{} takes KEY=VALUE, not '{}'", flag, pair);
-      if (flag == "limit") {
-        policy.set_limit({pair.substr(0, equals), pair.substr(equals + 1)});
-      } else {
-        policy.expectations.emplace_back(pair.substr(0, equals), pair.substr(equals + 1));
-      }
-    }
-  }
+  policy.needs_log = arguments.has("limit");
+  for (const auto& [key, value] : arguments.pairs("expect"))
+    policy.expectations.emplace_back(key, value);
+  for (const auto& [key, value] : arguments.pairs("limit")) policy.set_limit({key, value});
   return policy;
 }
 
@@ -101,7 +92,7 @@ Exit run_gate(const Arguments& arguments) {
   gate::SnapshotOptions reading = snapshot_options(arguments);
   const auto snapshot_of = [&](const std::vector<std::string>& paths, Version version) {
     gate::Snapshot snapshot = gate::take_snapshot(paths, version, analyzer, reading);
-    for (const std::string& warning : snapshot.warnings) warn(warning);
+    for (const std::string& warning : snapshot.warnings) warn_unless_in_result(warning);
     return snapshot;
   };
   gate::Snapshot baseline = snapshot_of(arguments.values("baseline"), Version::kBefore);
@@ -139,18 +130,21 @@ Command gate_command() {
       .min_operands = 1,
       .max_operands = kAnyNumber,
       .formats = {"text", "json", "markdown", "sarif", "junit"},
-      .flags =
-          {{"baseline", "BASELINE", "a baseline file, plan dump, event log or folder", true},
-           {"expect", "KEY=VALUE", "fail unless the plans do this, such as prunes=sales.day", true},
-           {"limit", "KEY=VALUE", "fail if a run used more, such as wall_time=30min", true},
-           {"strict", "", "also fail on extra costs that a new output, table or join needs"},
-           {"diff", "FILE", "find each regression's line in this unified diff"},
-           {"production", "LOG", "estimate each regression's cost from this log of a real run"},
-           {"today", "DATE", "check waivers' expiry against this day (default: today, in UTC)"},
-           {"all", "", "show every note, and the whole plan of each changed query"},
-           kRedactFlag,
-           kRulesFlag,
-           kThreadsFlag},
+      .flags = {{"baseline", "BASELINE", "a baseline file, plan dump, event log or folder", true},
+                {"expect", "KEY=VALUE",
+                 "fail unless the plans meet this expectation, such as prunes=sales.day", true},
+                {"limit", "KEY=VALUE",
+                 "fail if a run goes over this limit, such as wall_time=30min", true},
+                {"strict", "", "also fail on extra costs that a new output, table or join needs"},
+                {"diff", "FILE", "find each regression's line in this unified diff"},
+                {"production", "LOG",
+                 "estimate each regression's cost from this log of a real run"},
+                {"today", "DATE",
+                 "the day on which to check whether waivers have expired (default: today, in UTC)"},
+                {"all", "", "show every note, and the whole plan of each changed query"},
+                kRedactFlag,
+                kRulesFlag,
+                kThreadsFlag},
       .examples =
           {"afterglow gate --baseline baseline.json plans/",
            "afterglow gate --baseline before.txt after.txt --production logs/last-night",

@@ -1,6 +1,6 @@
 #include <chrono>
-#include <filesystem>
 
+#include "afterglow/base/dates.h"
 #include "afterglow/base/error.h"
 #include "afterglow/base/text.h"
 #include "afterglow/base/units.h"
@@ -12,6 +12,7 @@
 #include "console.h"
 #include "loading.h"
 #include "progress_bar.h"
+#include "redaction.h"
 
 namespace afterglow::cli {
 namespace {
@@ -22,16 +23,9 @@ std::optional<model::Millis> day_start(const Arguments& arguments, std::string_v
   namespace chrono = std::chrono;
   const std::optional<std::string> text = arguments.value(flag);
   if (!text) return std::nullopt;
-  const auto number = [&](std::size_t at, std::size_t length) {
-    return static_cast<int>(parse_integer(text->substr(at, length)).value_or(0));
-  };
-  if (matches_glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]", *text)) {
-    const chrono::year_month_day day = chrono::year(number(0, 4)) / number(5, 2) / number(8, 2);
-    const chrono::milliseconds moment =
-        chrono::sys_days(day).time_since_epoch() + chrono::days(later);
-    if (day.ok()) return moment.count();
-  }
-  throw Error("--{} takes a date such as 2024-01-31, not '{}'", flag, *text);
+  const std::optional<chrono::sys_days> day = parse_date(*text);
+  if (!day) throw Error("--{} takes a date such as 2024-01-31, not '{}'", flag, *text);
+  return chrono::milliseconds(day->time_since_epoch() + chrono::days(later)).count();
 }
 
 fleet::SurveyOptions survey_options(const Arguments& arguments, const Toml& config) {
@@ -45,7 +39,7 @@ fleet::SurveyOptions survey_options(const Arguments& arguments, const Toml& conf
     throw Error("--since is later than --until");
   }
   if (arguments.has("origin") && arguments.operands().size() > 1) {
-    throw Error("--origin stands for one PATH, and there are {}", arguments.operands().size());
+    throw Error("--origin needs exactly one PATH, but {} were given", arguments.operands().size());
   }
   const render::RunPageView view = {.in_report = true, .prices = sim::load_prices(config)};
   options.page_digest = render::run_page_digest(view);
@@ -88,9 +82,8 @@ std::string render_fleet(const Arguments& arguments, const fleet::Survey& survey
 }
 
 Exit run_report(const Arguments& arguments) {
-  const std::string output = arguments.value("output").value_or("-");
-  if (output == "-" || output.empty())
-    throw Error("report needs --output DIR, the folder to write");
+  const std::string output = arguments.output().value_or("");
+  if (output.empty()) throw Error("report needs --output DIR, the folder to write");
   const Toml config = load_config(arguments);
   fleet::SurveyOptions options = survey_options(arguments, config);
   const analysis::Options analysis = analysis::load_options(config, arguments.values("rules"));
@@ -103,7 +96,7 @@ Exit run_report(const Arguments& arguments) {
 
   fleet::ReportFolder folder(output);
   ProgressBar bar("Reading");
-  options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
+  options.progress = bar.updater();
   const fleet::Survey survey = fleet::survey(std::move(inputs), analysis, options, folder);
   bar.clear();
   const fleet::Overview overview = fleet::overview_of(survey, sim::load_prices(config), deadlines);
@@ -111,7 +104,7 @@ Exit run_report(const Arguments& arguments) {
   print(render_fleet(arguments, survey, overview));
   const std::string index = (folder.root() / fleet::kIndexFile).string();
   if (survey.runs_kept > 0) {
-    warn(fmt::format("kept {} of which this report holds the only record",
+    warn(fmt::format("kept {} from the earlier report, because the logs are gone",
                      format_count(survey.runs_kept, "run")));
   }
   if (survey.runs.empty() && survey.filtered_out == 0 && !survey.unreadable.empty()) {
@@ -127,29 +120,29 @@ Exit run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {.name = "report",
-          .summary = "Rank the fixes over a folder of runs, and write a page for each run",
-          .operands = "PATH... --output DIR",
-          .min_operands = 1,
-          .max_operands = kAnyNumber,
-          .formats = {"text", "json", "markdown"},
-          .flags = {{"output", "DIR",
-                     "write the report to DIR; a later call there reads only what is new"},
-                    {"since", "DATE", "only runs that started on this day (UTC) or later"},
-                    {"until", "DATE", "only runs that started on this day or earlier"},
-                    {"name", "PATTERN",
-                     "only runs whose name holds this text, or fits this pattern", true},
-                    {"no-pages", "", "write no page for each run"},
-                    {"origin", "NAME",
-                     "show this name for PATH, such as the place that the logs were copied from"},
-                    kRedactFlag,
-                    kRulesFlag,
-                    kThreadsFlag},
-          .examples =
-              {"afterglow report /var/log/spark/apps --output report",
-               "afterglow report logs --since 2024-01-01 --name 'etl-*' --redact --output report",
-               "afterglow report east/summary.jsonl west/summary.jsonl --output all"},
-          .run = run_report};
+  return {
+      .name = "report",
+      .summary = "Rank the fixes over a folder of runs, and write a page for each run",
+      .operands = "PATH... --output DIR",
+      .min_operands = 1,
+      .max_operands = kAnyNumber,
+      .formats = {"text", "json", "markdown"},
+      .flags = {{"output", "DIR", "write the report to DIR; the next time, only new logs are read"},
+                {"since", "DATE", "only runs that started on this day (UTC) or later"},
+                {"until", "DATE", "only runs that started on this day or earlier"},
+                {"name", "PATTERN",
+                 "only runs whose name contains this text, or matches this pattern", true},
+                {"no-pages", "", "do not write a page for each run"},
+                {"origin", "NAME",
+                 "show this name for PATH, such as the place that the logs were copied from"},
+                kRedactFlag,
+                kRulesFlag,
+                kThreadsFlag},
+      .examples =
+          {"afterglow report /var/log/spark/apps --output report",
+           "afterglow report logs --since 2024-01-01 --name 'etl-*' --redact --output report",
+           "afterglow report east/summary.jsonl west/summary.jsonl --output all"},
+      .run = run_report};
 }
 
 }  // namespace afterglow::cli

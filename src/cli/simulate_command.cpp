@@ -32,15 +32,13 @@ sim::SavedScenario read_question(const Arguments& arguments) {
                   sim::kMostInputScale, *factor);
     }
   }
-  for (const std::string& setting : arguments.values("conf")) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) throw Error("--conf takes KEY=VALUE, not '{}'", setting);
-    scenario.conf[std::string(trim(setting.substr(0, equals)))] = trim(setting.substr(equals + 1));
-  }
+  for (const auto& [key, value] : arguments.pairs("conf")) scenario.conf[key] = value;
   return question;
 }
 
 Exit run_simulate(const Arguments& arguments) {
+  if (arguments.value("save-scenario") == "-")
+    throw Error("--save-scenario needs the name of a file");
   const Toml config = load_config(arguments);
   const sim::Prices prices = sim::load_prices(config);
   sim::SavedScenario question = read_question(arguments);
@@ -50,10 +48,10 @@ Exit run_simulate(const Arguments& arguments) {
   analysis::Diagnosis diagnosis;
   if (arguments.has("apply") || !question.finding_ids.empty()) {
     const analysis::Options options = analysis::load_options(config, arguments.values("rules"));
-    load_history(arguments, analysis::Times::kOfUsualRun, &options, facts);
+    load_history(arguments, config, analysis::Times::kOfUsualRun, &options, facts);
     diagnosis = analysis::Analyzer(options).diagnose(facts);
   } else {
-    load_history(arguments, analysis::Times::kOfUsualRun, nullptr, facts);
+    load_history(arguments, config, analysis::Times::kOfUsualRun, nullptr, facts);
   }
   for (std::string& id : analysis::resolve_findings(arguments.values("apply"), diagnosis)) {
     if (std::ranges::count(question.finding_ids, id) == 0)
@@ -82,12 +80,15 @@ Command simulate_command() {
       .formats = {"text", "json"},
       .flags = {{"executors", "N", "run on N executors"},
                 {"executor-cores", "N", "give each executor N cores; for a local run, local[N]"},
-                {"conf", "KEY=VALUE", "change a Spark setting; one that is not modelled is refused",
+                {"conf", "KEY=VALUE",
+                 "change a Spark setting; one that cannot be simulated is an error", true},
+                {"apply", "ID",
+                 "apply the first fix of the finding with this id; a rule's id, or the word all, "
+                 "chooses several findings",
                  true},
-                {"apply", "ID", "apply the first fix of a finding, of a rule's findings, or of all",
-                 true},
-                {"scale-input", "FACTOR", "run on this many times the input, such as 3 or 0.5"},
-                {"sweep", "", "also try other sizes, and show the critical path"},
+                {"scale-input", "FACTOR",
+                 "multiply the size of the input by FACTOR, such as 3 or 0.5"},
+                {"sweep", "", "also try other cluster sizes, and show the critical path"},
                 {"scenario", "FILE", "start from a saved scenario"},
                 {"save-scenario", "FILE", "save the scenario, to replay it on this or a later log"},
                 kHistoryFlag,

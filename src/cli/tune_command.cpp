@@ -11,10 +11,10 @@
 namespace afterglow::cli {
 namespace {
 
-analysis::TuningRequest read_request(const Arguments& arguments) {
+analysis::TuningRequest read_request(const Arguments& arguments, const Toml& config) {
   analysis::TuningRequest request{
       .most_cores = arguments.integer("max-cores", 1, sim::kMostExecutors),
-      .prices = sim::load_prices(load_config(arguments))};
+      .prices = sim::load_prices(config)};
   if (const auto deadline = arguments.value("deadline")) {
     request.deadline_ms = parse_duration(*deadline);
     if (request.deadline_ms.value_or(0) <= 0) {
@@ -28,12 +28,14 @@ analysis::TuningRequest read_request(const Arguments& arguments) {
 }
 
 Exit run_tune(const Arguments& arguments) {
-  analysis::TuningRequest request = read_request(arguments);
+  const Toml config = load_config(arguments);
+  analysis::TuningRequest request = read_request(arguments, config);
   const model::Run run = load_input(arguments, arguments.operands().front());
   facts::Facts facts(run, threads_of(arguments));
-  load_history(arguments, analysis::Times::kOfUsualRun, nullptr, facts, request.deadline_ms);
-  ProgressBar bar("Trying sizes");
-  request.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
+  load_history(arguments, config, analysis::Times::kOfUsualRun, nullptr, facts,
+               request.deadline_ms);
+  ProgressBar bar("Trying cluster sizes");
+  request.progress = bar.updater();
   const analysis::Tuning tuning = analysis::tune(facts, request);
   bar.clear();
   emit(arguments, arguments.format() == "json"
@@ -45,26 +47,26 @@ Exit run_tune(const Arguments& arguments) {
 }  // namespace
 
 Command tune_command() {
-  return {
-      .name = "tune",
-      .summary =
-          "Find the size and settings for the fastest run, or the cheapest within a deadline",
-      .operands = "LOG",
-      .min_operands = 1,
-      .max_operands = 1,
-      .formats = {"text", "json"},
-      .flags = {{"goal", "GOAL", "time or cost (default: time, or cost with a deadline)"},
-                {"deadline", "DURATION",
-                 "the longest it may take (default for cost: 10% more than it took)"},
-                {"max-cores", "N", "the most cores to use in all (default: four times the run's)"},
-                kHistoryFlag,
-                kAttemptFlag,
-                kRedactFlag,
-                kThreadsFlag},
-      .examples = {"afterglow tune app.zstd",
-                   "afterglow tune app.zstd --goal cost --deadline 20min",
-                   "afterglow tune app.zstd --history report/summary.jsonl"},
-      .run = run_tune};
+  return {.name = "tune",
+          .summary =
+              "Find the size and settings for the fastest run, or the cheapest within a deadline",
+          .operands = "LOG",
+          .min_operands = 1,
+          .max_operands = 1,
+          .formats = {"text", "json"},
+          .flags = {{"goal", "GOAL", "time or cost (default: time, or cost with a deadline)"},
+                    {"deadline", "DURATION",
+                     "the longest that the run may take (default for cost: 10% more than it took)"},
+                    {"max-cores", "N",
+                     "the largest total number of cores (default: four times the run's)"},
+                    kHistoryFlag,
+                    kAttemptFlag,
+                    kRedactFlag,
+                    kThreadsFlag},
+          .examples = {"afterglow tune app.zstd",
+                       "afterglow tune app.zstd --goal cost --deadline 20min",
+                       "afterglow tune app.zstd --history report/summary.jsonl"},
+          .run = run_tune};
 }
 
 }  // namespace afterglow::cli

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -80,13 +79,11 @@ void read_measurements(std::vector<history::RecordReader> entries, std::vector<Q
   }
 }
 
-}  // namespace
-
 std::vector<Query> parse_baseline(std::string_view text, const std::string& file) {
   std::int64_t version = 0;
   try {
     if (text.starts_with("<<<<<<< ") || contains(text, "\n<<<<<<< "))
-      throw Error("it holds a merge conflict");
+      throw Error("it contains a merge conflict");
     const nlohmann::json document = history::parse_json(text);
     history::RecordReader root(document, "/");
     root.expect(root.require<std::string>("afterglow") == "baseline", "afterglow", "\"baseline\"");
@@ -102,7 +99,8 @@ std::vector<Query> parse_baseline(std::string_view text, const std::string& file
   } catch (const Error& error) {
     if (version > kBaselineVersion) {
       throw Error(
-          "{}: the baseline has format {}, and this release reads up to {}; upgrade afterglow, or "
+          "{}: the baseline has format version {}, and this release reads up to {}; upgrade "
+          "afterglow, or "
           "write it again with `afterglow baseline`",
           file, version, kBaselineVersion);
     }
@@ -112,6 +110,8 @@ std::vector<Query> parse_baseline(std::string_view text, const std::string& file
         file, error.what());
   }
 }
+
+}  // namespace
 
 bool is_baseline(const std::string& path) { return has_baseline_mark(head_of(path)); }
 

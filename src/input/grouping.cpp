@@ -70,7 +70,7 @@ Source join_parts(std::string name, std::vector<Part> parts) {
     } else if (part.file.size > 0 || &part != &parts.back()) {
       source.missing.push_back(
           fmt::format("{} was left out: {}", last_step(part.file.name),
-                      part.file.problem.empty() ? "it holds no events" : part.file.problem));
+                      part.file.problem.empty() ? "it contains no events" : part.file.problem));
     }
   }
   if (source.parts.empty() && source.problem.empty()) {
@@ -101,8 +101,8 @@ std::vector<Source> group_files(std::vector<File> files) {
     const std::string_view name = last_step(file.name);
     std::optional<PartName> part = parse_part_name(name);
     // A text that only happens to have such a name, such as eventlog.txt.
-    const bool stranger = part && part->application.empty() && file.content == Content::kText;
-    if (!part || stranger) {
+    const bool unrelated = part && part->application.empty() && file.content == Content::kText;
+    if (!part || unrelated) {
       sources.push_back(single_source(std::move(file)));
       continue;
     }

@@ -52,7 +52,7 @@ class Finder {
     if (!seen_.insert(fs::canonical(folder, error)).second && !error) return;
     std::vector<fs::path> paths;
     for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
-      if (!is_clutter(it->path().filename().string())) paths.push_back(it->path());
+      if (!is_stray_file(it->path().filename().string())) paths.push_back(it->path());
     }
     if (error) {
       sources_.push_back(unreadable_source(folder.string(), error.message()));
@@ -94,7 +94,7 @@ class Finder {
       Members members = extract(archive, spool_);
       const std::string damage = fmt::format("the archive is damaged ({})", members.damage);
       if (members.files.empty()) {
-        throw Error("{}", members.damage.empty() ? "the archive holds no file" : damage);
+        throw Error("{}", members.damage.empty() ? "the archive contains no file" : damage);
       }
       for (Source& source : group_files(std::move(members.files))) {
         if (!members.damage.empty()) {
@@ -131,7 +131,10 @@ std::vector<Source> find_sources(const std::string& path, const Recall& recall) 
   std::error_code error;
   const fs::file_status status = path == "-" ? fs::file_status() : fs::status(path, error);
   if (error && contains(path, "://")) {
-    throw Error("{}: only local files are read; copy it here, or pipe it in and name it -", path);
+    throw Error(
+        "{}: only local files are read; copy the log to this machine, or pipe it in and give - as "
+        "the path",
+        path);
   }
   if (error) throw Error("{}: {}", path, error.message());
   Finder finder(recall);

@@ -1,7 +1,7 @@
 import { html } from "shared/dom.js";
 import { counted, duration } from "shared/format.js";
 import { section } from "shared/shell.js";
-import { badge, folder } from "shared/widgets.js";
+import { badge, foldable } from "shared/widgets.js";
 
 /** @import {Comparison, PlanDiff, Timing} from "compare/data" */
 
@@ -78,7 +78,7 @@ function planCard({ query, changes, lines }, rank, timings) {
   const notes = changes.map(({ direction, message }) =>
     html("p", {}, badge(BADGES[direction][0], BADGES[direction][1]), " ", message),
   );
-  return folder(
+  return foldable(
     `plan-${rank}`,
     rank < PLANS_OPEN,
     { class: "finding card printed" },
@@ -93,7 +93,7 @@ export function plansSection({ plans, changed_plans, queries }) {
   const lead =
     plans.length === 0
       ? "Each query that is in both runs has the same plan in both."
-      : `As planned, before adaptive execution.${more > 0 ? ` ${counted(more, "shorter query")} changed too.` : ""}`;
+      : `These are the plans before adaptive execution changed them.${more > 0 ? ` ${counted(more, "shorter query")} changed too.` : ""}`;
   return section(
     { id: "plans", title: "Plan changes", short: "Plans", lead },
     plans.map((plan, rank) => planCard(plan, rank, queries)),

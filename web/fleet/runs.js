@@ -2,7 +2,7 @@ import { fixKey, savingColumns } from "fleet/cells.js";
 import { html } from "shared/dom.js";
 import { coreTime, count, counted, duration, utcTime } from "shared/format.js";
 import { figureColumn, summedColumn, tableSection } from "shared/table.js";
-import { badge, outcomeBadge } from "shared/widgets.js";
+import { badge, outcomeBadge, outcomeName } from "shared/widgets.js";
 
 /** @import {Fleet, Run} from "fleet/data" */
 
@@ -14,11 +14,6 @@ function runCell({ id, attempt, name, page, copies }) {
     page ? html("a", { href: page }, title) : title,
     html("small", "muted", notes.filter(Boolean).join(" · ")),
   ];
-}
-
-/** @param {string} outcome */
-function outcomeName(outcome) {
-  return outcome === "unknown" ? "unfinished" : outcome;
 }
 
 /**
@@ -67,7 +62,7 @@ function runFields({ jobs, fixes, failures }) {
 export function runsSection(fleet) {
   const { runs, totals } = fleet;
   if (runs.length === 0) return null;
-  const cut = `These are the latest ${count(runs.length)}; summary.csv has all.`;
+  const cut = `These are the latest ${count(runs.length)} runs; summary.csv lists all of them.`;
   const gainOf = (/** @type {Run} */ run) => ({
     wall_ms: run.saved_ms,
     held_core_ms: run.saved_core_ms,

@@ -115,7 +115,7 @@ bool is_sql_statement(std::string_view text) {
 }
 
 bool is_file_listing(const model::Job& job) {
-  return job.description.starts_with("Listing leaf files");
+  return job.description.starts_with(model::kListingDescription);
 }
 
 }  // namespace afterglow::facts

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "afterglow/base/words.h"
+#include "afterglow/model/run.h"
 #include "text_redactor.h"
 
 namespace afterglow::redact {
@@ -87,7 +88,8 @@ std::string TextRedactor::description(std::string_view text) const {
   // The call site of Spark's own code, and the paths that a listing job names, are no SQL.
   const std::size_t at = text.find(" at ");
   const bool call_site = at != text.npos && text.find(' ') == at && text.rfind(' ') == at + 3;
-  const bool sql = !call_site && !text.starts_with("Listing leaf files") && is_statement(text);
+  const bool sql =
+      !call_site && !text.starts_with(model::kListingDescription) && is_statement(text);
   if (sql) return code(text, "--");
 
   // A job is often named after the customer or account that it is for.

@@ -27,7 +27,7 @@ class Listings {
  public:
   explicit Listings(const facts::Facts& facts) {
     for (const LoggedJob& job : facts.get<LoggedJobs>().jobs()) {
-      if (job.job != nullptr && job.job->description.starts_with("Listing leaf files"))
+      if (job.job != nullptr && job.job->description.starts_with(model::kListingDescription))
         all_.push_back(&job);
     }
   }

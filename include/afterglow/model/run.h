@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "afterglow/model/plan.h"
@@ -70,6 +71,9 @@ struct ResourceProfile {
 
   bool operator==(const ResourceProfile&) const = default;
 };
+
+/// How Spark's description of a job that lists files starts. The number of paths follows.
+inline constexpr std::string_view kListingDescription = "Listing leaf files and directories for ";
 
 struct Job {
   int id = 0;

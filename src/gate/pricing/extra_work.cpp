@@ -141,15 +141,18 @@ class Estimator {
 
   /// The partitions of a table, if Spark listed them in a job.
   std::optional<std::int64_t> listed_partitions(const plan::Scan& scan) const {
-    constexpr std::string_view kListing = "Listing leaf files and directories for ";
     if (scan.partition_columns.size() != 1) return std::nullopt;
     std::optional<std::int64_t> most;
     for (const model::Job& job : facts_.run().jobs) {
-      if (!job.description.starts_with(kListing) || !contains(job.description, scan.path + "/"))
+      if (!job.description.starts_with(model::kListingDescription) ||
+          !contains(job.description, scan.path + "/"))
         continue;
       most = std::max(
-          most, parse_integer(
-                    split(std::string_view(job.description).substr(kListing.size()), ' ').front()));
+          most,
+          parse_integer(
+              split(std::string_view(job.description).substr(model::kListingDescription.size()),
+                    ' ')
+                  .front()));
     }
     return most;
   }

@@ -165,7 +165,7 @@ class QueryProfiler {
                                      : job->description.empty() ? job->call_site
                                                                 : job->description;
     const QueryName name =
-        description.starts_with("Listing leaf files")
+        description.starts_with(model::kListingDescription)
             ? QueryName{std::string(kFileListing)}
             : name_from_description(description.empty() ? stage.name : description);
     const auto [entry, is_new] = job_owners_.emplace(name.text, open_queries_.size());

@@ -46,7 +46,7 @@ def test_the_planted_problem_leads_and_its_fix_ends_it(case, rule):
         ("left join unused", "unused-join", "Delete the join to products"),
         ("large join sum", "bucketing", 'bucketBy(4, "sale_id")'),
         ("key cast", "join-key-cast", 'F.col("store_code").cast("bigint")'),
-        ("rdd round trip", "rdd-round-trip", "in place of df.rdd.map"),
+        ("rdd round trip", "rdd-round-trip", "instead of df.rdd.map"),
         ("group by key", "group-by-key", "reduceByKey"),
     ],
 )

@@ -135,7 +135,10 @@ def test_a_summary_of_version_1_is_still_read(tmp_path):
     ("spoil", "cause"),
     [
         (lambda line: line[:200], "line 2: it is cut short"),
-        (lambda line: json.dumps(json.loads(line) | {"schema_version": 2}), "it has format version 2"),
+        (
+            lambda line: json.dumps(json.loads(line) | {"schema_version": 2}),
+            "it has format version 2",
+        ),
         (lambda line: json.dumps(json.loads(line) | {"tasks": "many"}), '"tasks" is missing or'),
     ],
 )

@@ -183,10 +183,15 @@ void add_caveats(Tuning& tuning, const facts::Cluster& cluster) {
         "The slow end of the range misses the deadline; give an earlier deadline to leave a "
         "margin.");
   }
+  constexpr double kMuchDearer = 1.25;
+  if (tuning.request.goal == Goal::kTime && !deadline &&
+      advised.cost.core_hours > kMuchDearer * tuning.current.cost.core_hours) {
+    tuning.caveats.emplace_back(
+        "The goal was the shortest run. For the cheapest, add --goal cost.");
+  }
   if (cluster.local && advised.executor_cores > tuning.current.executor_cores) {
     tuning.caveats.push_back(
-        fmt::format("Work that keeps a processor busy needs {} real cores; --max-cores sets how "
-                    "many there are.",
+        fmt::format("This needs a machine with {} cores. If yours has fewer, give --max-cores.",
                     advised.executor_cores));
   }
   if (cluster.platform == "databricks" && tuning.container != own_container(cluster) &&

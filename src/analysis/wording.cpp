@@ -127,6 +127,20 @@ std::string long_start_up(const facts::Facts& facts) {
       share_of_run(before_ms, facts));
 }
 
+/// A straggler has no saving, but the run may have waited long for it.
+std::string slow_task(const Diagnosis& diagnosis, const facts::Facts& facts) {
+  constexpr double kLeastShare = 0.25;
+  for (const Finding* finding : diagnosis.listed()) {
+    if (finding->rule != "skew.straggler" || !finding->stage_id) continue;
+    const model::Stage& stage = *facts.run().find_stage(*finding->stage_id);
+    const double ms = stage.completed - stage.submitted;
+    if (ms < kLeastShare * facts.get<facts::Workload>().run_ms) continue;
+    return fmt::format("{} That stage takes {}, so find out why the task was slow.",
+                       as_sentence(finding->message), share_of_run(ms, facts));
+  }
+  return "";
+}
+
 /// Why a run without a warning cannot be called healthy; empty if it can.
 std::string open_question(const Diagnosis& diagnosis, const facts::Facts& facts) {
   const double run_ms = facts.get<facts::Workload>().run_ms;
@@ -137,6 +151,7 @@ std::string open_question(const Diagnosis& diagnosis, const facts::Facts& facts)
                          as_sentence(finding->message), format_duration(saving->wall_ms));
     }
   }
+  if (std::string question = slow_task(diagnosis, facts); !question.empty()) return question;
   std::string work = opaque_work(facts);
   if (work.empty()) work = query_logic(facts);
   if (work.empty()) work = long_start_up(facts);

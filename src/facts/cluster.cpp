@@ -157,6 +157,14 @@ std::int64_t heap_of(const model::Run& run, std::string_view key, bool setting_i
   return stated;
 }
 
+/// For a log that has lost its settings: only dynamic allocation releases an executor, or asks for
+/// one with another resource profile.
+bool shows_dynamic_allocation(const model::Run& run) {
+  return std::ranges::any_of(run.executors, [](const model::Executor& executor) {
+    return executor.resource_profile != 0 || contains(executor.removed_reason, "killed by driver");
+  });
+}
+
 }  // namespace
 
 Cluster::Cluster(const Facts& facts) {
@@ -171,7 +179,8 @@ Cluster::Cluster(const Facts& facts) {
   java_major = java_major_of(run.application.java_version);
   task_cpus =
       static_cast<int>(std::clamp<std::int64_t>(settings.integer("spark.task.cpus"), 1, 4096));
-  dynamic_allocation = !local && settings.flag("spark.dynamicAllocation.enabled");
+  dynamic_allocation = !local && (settings.flag("spark.dynamicAllocation.enabled") ||
+                                  (run.conf.empty() && shows_dynamic_allocation(run)));
   count_executors(run, *this);
   read_overhead_settings(run);
   size_memory(run);

@@ -134,9 +134,11 @@ void add_action_time(TimeParts& totals, const Facts& facts, const std::vector<Sl
     const std::string line = fmt::format("{}: {}", name, label);
     for (const Slice& slice : part) totals.add("stages", line, slice);
   }
-  const std::string label = others.size() < slices.size() ? name + ": other stages" : name;
   std::set<const model::Stage*> stages;
   for (const Slice& slice : others) stages.insert(slice.stage);
+  const bool several = stages.size() - stages.count(nullptr) > 1;
+  const std::string label =
+      several && others.size() < slices.size() ? name + ": other stages" : name;
   // A line that names one stage holds that stage's time alone.
   const bool one_stage = stages.size() == 2 && stages.contains(nullptr);
   for (const Slice& slice : others) {

@@ -150,8 +150,8 @@ std::string Rewrite::subtree(const Operator& top, std::string_view role) {
   std::string name = add_input(scan != nullptr ? fmt::format("{}_rows", short_name(*scan))
                                                : std::string(name_for_step(plan().kind(origin))),
                                {.description = description, .operator_id = top.id});
-  comment(fmt::format("{} stands for {}{} ({}).", name, description,
-                      scan != nullptr ? " with its filters and new columns" : "", role));
+  comment(fmt::format("{} stands for {}: {}{}.", name, role, description,
+                      scan != nullptr ? ", with its filters and new columns" : ""));
   return name;
 }
 

@@ -34,6 +34,8 @@ std::string saving_amount(const sim::Saving& saving) {
   return range == likely ? "saves " + likely : fmt::format("saves {} ({})", likely, range);
 }
 
+bool saves_nothing(const sim::Saving& saving) { return saving.high_ms == 0 && saving.core_ms <= 0; }
+
 void show_headline(Screen& screen, const analysis::Finding& finding, std::size_t number,
                    Depth depth) {
   const std::array<Screen::Span, 3> marks = {
@@ -62,7 +64,11 @@ void show_location(Screen& screen, const std::string& label, const analysis::Loc
 }
 
 void show_fix(Screen& screen, const analysis::Fix& fix, bool first) {
-  const std::string price = !first && fix.saving ? ". This " + saving_text(*fix.saving) : "";
+  std::string price;
+  if (!first && fix.saving) {
+    price = fmt::format(". {} {}", saves_nothing(*fix.saving) ? "In this run, that" : "This",
+                        saving_text(*fix.saving));
+  }
   screen.paragraph({first ? "  Fix:   " : "  Or:    ", Ink::kBold}, fix.summary + price);
   for (const std::string& flag : conf_flags(fix.conf)) screen.code(kCodeIndent, flag);
   if (!fix.code.empty()) screen.code(kCodeIndent, fix.code);
@@ -106,8 +112,8 @@ std::string what_to_check(const analysis::Fix& fix) {
 }
 
 std::string saving_text(const sim::Saving& saving) {
-  const bool nothing = saving.high_ms == 0 && saving.core_ms <= 0;
-  return saving_amount(saving) + (nothing ? "" : fmt::format(", {}", to_string(saving.kind)));
+  return saving_amount(saving) +
+         (saves_nothing(saving) ? "" : fmt::format(", {}", to_string(saving.kind)));
 }
 
 void show_finding(Screen& screen, const analysis::Finding& finding, std::size_t number,

@@ -32,7 +32,8 @@ void remove_jobs(const Effect& effect, Changes& changes) {
     changes.cut_gap_before(*job, assumed::kGapGoneWithJob,
                            typed ? std::min(most_ms, length) : most_ms);
   }
-  changes.assume("The saving is the measured time of the removed work, without JVM warm-up.");
+  changes.assume(
+      "The estimate starts from the logged time of the removed work, without JVM warm-up.");
 }
 
 void remove_first_jobs(const Effect& effect, Changes& changes) {

@@ -144,7 +144,8 @@ void remove_fetch_wait(const Effect& effect, Changes& changes) {
 }
 
 void remove_stages(const Effect& effect, Changes& changes) {
-  changes.assume("The saving is the measured time of the removed work, without JVM warm-up.");
+  changes.assume(
+      "The estimate starts from the logged time of the removed work, without JVM warm-up.");
   changes.edit(effect, [](StageEdit& edit) { edit.removed = true; });
 }
 

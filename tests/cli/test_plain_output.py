@@ -102,3 +102,56 @@ def test_the_gate_names_the_tables_of_a_count_and_of_a_lost_cache():
     text = unwrapped(run("gate", "--baseline", cached, plain, status=1).stdout)
     assert "count at <unknown>, which reads pings, vehicles and zones" in text
     assert "Data from pings and vehicles is no longer cached" in text
+
+
+def test_compare_pairs_the_writes_of_a_table_whose_plan_is_new():
+    before, after = JOBS / "logs/orders_etl.zstd", JOBS / "logs/orders_etl.patched.zstd"
+    text = run("compare", before, after).stdout
+    assert re.search(r"4\.0 s +\d\.\d s +-\d\.\d s +write of monthly_sales", text)
+    assert 'computes "write of customer_value" and "write of monthly_sales" in' in unwrapped(text)
+
+
+def test_the_gate_does_not_list_more_columns_than_it_counts(tmp_path):
+    def dump(folder, columns):
+        names = ",".join(f"{name}#{i}" for i, name in enumerate(columns))
+        schema = ",".join(f"{name}:int" for name in columns)
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "q.txt").write_text(
+            f"== Physical Plan ==\nFileScan parquet shop.sales[{names}] Batched: true, "
+            f"Format: Parquet, PartitionFilters: [], PushedFilters: [], ReadSchema: struct<{schema}>\n"
+        )
+        return tmp_path / folder
+
+    before = dump("before", "ab")
+    added = unwrapped(run("gate", "--baseline", before, dump("added", "abcd")).stdout)
+    assert "2 more columns: c and d" in added
+    swapped = unwrapped(run("gate", "--baseline", before, dump("swapped", "acd")).stdout)
+    assert "1 more column in total; it now also has c and d" in swapped
+
+
+def test_the_gate_does_not_take_a_stored_join_for_a_renamed_table():
+    before, after = JOBS / "logs/orders_etl.zstd", JOBS / "logs/orders_etl.patched.zstd"
+    text = unwrapped(run("gate", "--baseline", before, after).stdout)
+    assert text.count("fact_sales is now read too") == 2 and "more columns" not in text
+
+
+def test_a_key_that_the_job_casts_itself_is_not_called_text():
+    assert findings(JOBS / "logs/orders_etl.patched.zstd", "plan.join-key-cast") == []
+
+
+def test_tune_names_the_other_goal_when_speed_costs_much():
+    log = JOBS / "logs/orders_etl.zstd"
+    assert "add --goal cost" in unwrapped(run("tune", log).stdout)
+    assert "add --goal cost" not in unwrapped(run("tune", log, "--goal", "cost").stdout)
+
+
+@needs_corpus
+def test_a_straggler_that_holds_the_run_is_the_verdict():
+    said = verdict("multiple_attempts/attempt_1_eventlog.zstd")
+    assert said.startswith("One task of stage 3 ran for 18.3 s") and "43% of the run" in said
+
+
+@needs_corpus
+def test_a_log_that_lost_its_settings_still_shows_dynamic_allocation():
+    log = CORPUS / "eventlogs/malformed_json_eventlog.zstd"
+    assert all(one["severity"] == "info" for one in run_json("diagnose", log)["findings"])

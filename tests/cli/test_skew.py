@@ -188,4 +188,4 @@ def test_a_slowest_task_that_read_nothing_is_given_no_ratio(tmp_path):
     for metric in ("Total Records Read", "Records Read"):
         edited.set_metric(metric, lambda old, end: 0 if end["Task Info"]["Task ID"] in ids else old)
     text = run("diagnose", edited.save(tmp_path)).stdout
-    assert "the slowest task reads less than the median" in " ".join(text.split())
+    assert "the slowest task reads less data than the median" in " ".join(text.split())

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "afterglow/base/text.h"
+#include "afterglow/base/units.h"
 #include "afterglow/facts/cluster.h"
 #include "afterglow/facts/workload.h"
 #include "afterglow/model/settings.h"
@@ -46,7 +47,11 @@ std::string lost_hosts(const Facts& facts, const Failure& failure) {
   std::set<std::string> hosts;
   for (const int executor : failure.lost_executors)
     hosts.insert(facts.run().executors[executor].host);
-  return shorten(join({hosts.begin(), hosts.end()}, ", "), 120);
+  constexpr std::size_t kMostNamed = 5;
+  std::vector<std::string> named(hosts.begin(), hosts.end());
+  if (named.size() <= kMostNamed) return join(named, ", ");
+  named.resize(kMostNamed);
+  return join(named, ", ") + " and " + format_count(hosts.size() - kMostNamed, "other host");
 }
 
 std::optional<int> unfinished_broadcast(const Failure& failure) {

@@ -35,6 +35,11 @@ std::vector<JoinKeyCast> join_key_cast_rows(const Facts& facts) {
         const auto field =
             std::ranges::find(scan->read_schema, column->column, &plan::SchemaField::name);
         if (field == scan->read_schema.end()) continue;
+        // The job has already cast the text itself, so the join no longer compares text.
+        if (field->type == "string" &&
+            contains(join.query->lineage().expand(cast->arguments[0].text), "cast(")) {
+          continue;
+        }
         const plan::Expression& other = join.query->expression(join.keys(plan::other(side))[i]);
         rows.push_back({static_cast<const Site&>(join), *column, field->type, cast->name,
                         plan::to_sql(other.uncast())});

@@ -103,8 +103,10 @@ bool persist(Rewrite& rewrite) {
   const Operator* op = rewrite.op();
   if (op != nullptr && !rewrite.action().script.rdd) {
     const bool read = rewrite.plan().scan(*op) != nullptr;
-    rewrite.add(Persist{
-        read ? rewrite.table(*op) : rewrite.subtree(*op, "where it is first defined"), level});
+    rewrite.add(
+        Persist{read ? rewrite.table(*op)
+                     : rewrite.subtree(*op, "the rows to cache, where they are first defined"),
+                level});
   } else {
     rewrite.add(Persist{rewrite.unplanned(rewrite.text("of")), level, rewrite.flag("batch")});
   }

@@ -118,13 +118,23 @@ class RunComparer {
     note_settings(before, after);
   }
 
+  /// A query with a new plan shares its row with the old one of its name.
+  Timing& timing_of_unmatched(const QueryProfile& query, Version version) {
+    const std::string& label = query.label;
+    if (version == Version::kAfter && query.name != kFileListing) {
+      if (const auto old = gone_rows_.extract(label)) return result_.queries[old.mapped()];
+    }
+    if (version == Version::kBefore) gone_rows_.emplace(label, result_.queries.size());
+    return result_.queries.emplace_back(Timing{label});
+  }
+
   Unmatched unmatched(Version version, const std::vector<std::size_t>& indexes) {
     const RunProfile& run = version == Version::kBefore ? before_ : after_;
     Unmatched rest = {run.others, {}};
     rest.total.label = "the other queries";
     for (const std::size_t index : indexes) {
       const QueryProfile& query = run.queries[index];
-      Timing& timing = result_.queries.emplace_back(Timing{query.label});
+      Timing& timing = timing_of_unmatched(query, version);
       (version == Version::kBefore ? timing.before_ms : timing.after_ms) = query.wall_ms;
       if (query.name == kFileListing) {
         if (partial()) continue;
@@ -150,21 +160,32 @@ class RunComparer {
     const bool same_plans = before_.digest == after_.digest;
     if (same_plans || !listed)
       return attribution_.add_query({before_, after_, gone.total, added.total, {}});
-    const auto part = [](const Unmatched& rest, std::string_view verb) {
-      Names quoted;
-      for (const std::string& label : rest.labels) quoted.push_back(fmt::format("\"{}\"", label));
-      return fmt::format("{} {}{} ({})", verb, spoken(quoted),
-                         quoted.size() == kMostLabels ? ", among others" : "",
-                         format_duration(rest.total.wall_ms));
-    };
-    const std::string what = gone.labels.empty() ? part(added, "now also runs")
-                             : added.labels.empty()
-                                 ? part(gone, "no longer runs")
-                                 : part(added, "runs") + " " + part(gone, "in place of");
-    attribution_.add({{Reason::kOtherQueries}, "The job " + what},
+    attribution_.add({{Reason::kOtherQueries}, other_queries_text(gone, added)},
                      (added.labels.empty() ? gone : added).labels.front(),
                      added.total.wall_ms - gone.total.wall_ms,
                      std::min(added.total.wall_ms, gone.total.wall_ms));
+  }
+
+  static std::string other_queries_text(const Unmatched& gone, const Unmatched& added) {
+    const auto quoted = [](const Names& labels) {
+      Names texts;
+      for (const std::string& label : labels) texts.push_back(fmt::format("\"{}\"", label));
+      return spoken(texts);
+    };
+    const auto part = [&](const Unmatched& rest, std::string_view verb) {
+      return fmt::format("{} {}{} ({})", verb, quoted(rest.labels),
+                         rest.labels.size() == kMostLabels ? ", among others" : "",
+                         format_duration(rest.total.wall_ms));
+    };
+    if (gone.labels.empty()) return "The job " + part(added, "now also runs");
+    if (added.labels.empty()) return "The job " + part(gone, "no longer runs");
+    // A query that keeps its name, but whose plan has too little in common to be compared.
+    const Names rewritten = intersect(as_set(gone.labels), as_set(added.labels));
+    if (rewritten.empty())
+      return fmt::format("The job {} {}", part(added, "runs"), part(gone, "instead of"));
+    return fmt::format(
+        "The job now computes {} in another way. The queries that differ between the runs went {}",
+        quoted(rewritten), times_from_to(gone.total.wall_ms, added.total.wall_ms));
   }
 
   void add_wait(Reason reason, std::string_view what, double before_ms, double after_ms) {
@@ -184,6 +205,7 @@ class RunComparer {
   const RunProfile& after_;
   Attribution attribution_;
   std::map<std::string, SettingChange> settings_;
+  std::map<std::string, std::size_t> gone_rows_;  ///< In `result_.queries`, by label.
   RunComparison result_;
 };
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "afterglow/base/name_set.h"
 #include "afterglow/base/text.h"
@@ -120,8 +121,12 @@ Change unpruned_scan(const Step& step) {
   return change;
 }
 
-std::string column_list(const ScanLosses& found) {
-  return found.wider_by.empty() ? "" : ": " + spoken(found.wider_by);
+/// `added_columns` is the net change, so it is below the number of names if columns were swapped.
+std::string column_list(const ScanLosses& found, std::string_view verb) {
+  if (found.wider_by.empty()) return "";
+  const bool swapped = std::cmp_greater(found.wider_by.size(), found.added_columns);
+  return fmt::format("{} {}", swapped ? fmt::format(" in total; it {}", verb) : ":",
+                     spoken(found.wider_by));
 }
 
 Change wider_schema(const ScanStep& scan, const ScanLosses& found) {
@@ -129,7 +134,8 @@ Change wider_schema(const ScanStep& scan, const ScanLosses& found) {
           {scan.table},
           found.wider_by,
           fmt::format("{} is read with {}{}", scan.table,
-                      format_count(found.added_columns, "more column"), column_list(found)),
+                      format_count(found.added_columns, "more column"),
+                      column_list(found, "now also has")),
           fmt::format("Select only the columns of {} that the query needs, before any cache, "
                       "distinct or whole-row UDF.",
                       scan.table)};
@@ -191,7 +197,7 @@ void add_improvements(const std::string& table, const ScanLosses& gains,
        {table},
        gains.wider_by,
        fmt::format("{} is read with {}{}", table, format_count(gains.added_columns, "fewer column"),
-                   column_list(gains))});
+                   column_list(gains, "no longer has"))});
 }
 
 /// The scans of one table, on both sides.

@@ -42,11 +42,15 @@ CommonTableNames common_table_names(const Shape& before, const Shape& after) {
     const std::string& name = (version == Version::kBefore ? old_tables : new_tables).tables[table];
     return is_unnamed(name) ? "" : name;
   });
+  // One table that replaces several is their stored result, and not one of them under a new name.
+  const bool stores_a_join = pairing.only_before().size() > 1 && pairing.only_after().size() == 1 &&
+                             !is_unnamed(new_tables.tables[pairing.only_after().front()]);
   pairing.by(any_key, [&](Pairing::Pair pair) -> std::optional<double> {
     const Names& old_columns = old_tables.columns[pair.before];
     const Names& new_columns = new_tables.columns[pair.after];
     const std::size_t shared = intersect(old_columns, new_columns).size();
     if (2 * shared < std::min(old_columns.size(), new_columns.size())) return std::nullopt;
+    if (stores_a_join && shared < new_columns.size()) return std::nullopt;
     return likeness(old_columns, new_columns);
   });
   CommonTableNames names;

@@ -118,7 +118,7 @@ def test_the_gate_does_not_list_more_columns_than_it_counts(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "q.txt").write_text(
             f"== Physical Plan ==\nFileScan parquet shop.sales[{names}] Batched: true, "
-            f"Format: Parquet, PartitionFilters: [], PushedFilters: [], ReadSchema: struct<{schema}>\n"
+            f"Format: Parquet, PushedFilters: [], ReadSchema: struct<{schema}>\n"
         )
         return tmp_path / folder
 

@@ -183,8 +183,8 @@ void replace_join(Rewrite& rewrite, const JoinSides& join, std::vector<Select> b
        columns_used_above(rewrite.plan(), join).value_or(std::vector<Term>())) {
     used.push_back({sql_of(column, kSideAliases)});
   }
-  const std::vector<Named> all =
-      join.gives_left_only() ? std::vector<Named>{{"l.*"}} : std::vector<Named>{{"l.*"}, {"r.*"}};
+  std::vector<Named> all = {{"l.*"}};
+  if (!join.gives_left_only()) all.push_back({"r.*"});
   for (Select& branch : branches) {
     // A join with USING gives its key once, and a union matches columns by position.
     if (!used.empty() && sides_share_a_name(join)) {
